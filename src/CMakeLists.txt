@@ -1,0 +1,53 @@
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
+
+add_library(heddle_internal INTERFACE)
+target_include_directories(heddle_internal INTERFACE . ../include)
+target_link_libraries(heddle_internal INTERFACE fmt::fmt Threads::Threads ${XXHASH_LIBRARY}
+                                                ${CMAKE_DL_LIBS})
+target_compile_definitions(heddle_internal INTERFACE HEDDLE_WITH_CPU=$<BOOL:${HEDDLE_CPU}>)
+
+add_library(heddle SHARED)
+add_library(heddle::heddle ALIAS heddle)
+target_include_directories(heddle PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(heddle PUBLIC cxx_std_20)
+# OpenCL drivers load their own LLVM into the process, so ours stays hidden. The build id is part
+# of every cache key.
+target_link_options(heddle PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections
+                                   LINKER:--build-id)
+add_link_options(LINKER:--build-id)
+
+# Makes the sources of `folder` the library heddle_<name>, for the tests of that layer, and a part
+# of the shared library. Further arguments are the layers that it stands on.
+function(heddle_layer name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT sources)
+    add_library(heddle_${name} INTERFACE)
+    target_link_libraries(heddle_${name} INTERFACE heddle_internal ${ARGN})
+    return()
+  endif()
+  add_library(heddle_${name} STATIC ${sources})
+  target_compile_options(heddle_${name} PRIVATE $<$<CONFIG:>:-O2>)
+  target_link_libraries(heddle_${name} PUBLIC heddle_internal ${ARGN})
+  target_sources(heddle PRIVATE $<TARGET_OBJECTS:heddle_${name}>)
+  target_link_libraries(heddle PRIVATE heddle_${name})
+endfunction()
+
+heddle_layer(ir ir)
+heddle_layer(opt opt heddle_ir)
+heddle_layer(pattern pattern heddle_opt)
+heddle_layer(runtime runtime heddle_pattern)
+heddle_layer(check backend/check heddle_runtime)
+heddle_layer(cpp cpp heddle_runtime)
+
+if(HEDDLE_CPU)
+  find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+  find_package(TBB REQUIRED)
+  find_library(SLEEF_LIBRARY sleef REQUIRED)
+  llvm_map_components_to_libnames(llvm_libraries orcjit jitlink scalaropts nativecodegen)
+  add_library(heddle_llvm INTERFACE)
+  target_include_directories(heddle_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+  target_link_libraries(heddle_llvm INTERFACE ${llvm_libraries})
+  heddle_layer(cpu backend/cpu heddle_runtime heddle_llvm TBB::tbb ${SLEEF_LIBRARY})
+endif()

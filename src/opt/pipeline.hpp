@@ -1,0 +1,18 @@
+#pragma once
+
+#include "ir/module.hpp"
+
+namespace heddle::opt {
+
+/// Verifies what a front end handed over, and gives it the ordinary meaning (see
+/// Module::on_demand). Every device, `check` too, gets a module only after this.
+void accept(ir::Module& module);
+
+/// The passes that depend on no launch. Leaves one function, with no calls.
+void optimise(ir::Module& module);
+
+/// The passes that run after a module was specialised for a kind of launch. With `distinct`, no
+/// buffer that the kernel writes overlaps another. They keep Flag::narrow true.
+void optimise_specialised(ir::Module& module, bool distinct);
+
+} // namespace heddle::opt

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "ir/module.hpp"
+#include "runtime/launch.hpp"
+
+#include <optional>
+
+namespace heddle::runtime {
+
+/// What a back end knows of a fault. The wording is the same for every device.
+struct FaultReport {
+    ir::PositionId position = 0;
+    Extents item{};
+    std::optional<int64_t> element{}; ///< A pattern's element, which is shown in place of the item.
+    std::string cause{};
+};
+
+/// The report for a failed check, `require` or `unreachable` of `function`, from the values that
+/// its operands had. For a `barrier`, the report that `item` reached it without all of its group.
+FaultReport report_fault(const ir::Function& function, const ir::Instruction& instruction,
+                         std::span<const ir::Bits> operands, const Extents& item);
+
+/// "item 7", or "item (0, 511)".
+std::string describe_item(const Extents& item, int rank);
+
+/// Throws the Fault that says: blur.cpp:14: kernel "blur", item (0, 511): <cause>
+[[noreturn]] void throw_fault(const ir::Module& module, int rank, const FaultReport& report);
+
+} // namespace heddle::runtime

@@ -1,0 +1,153 @@
+#pragma once
+
+#include <heddle/buffer.hpp>
+#include <heddle/error.hpp>
+#include <heddle/queue.hpp>
+#include <heddle/range.hpp>
+
+#include <string>
+#include <string_view>
+
+namespace heddle {
+
+class Device;
+
+namespace detail {
+
+struct DeviceState;
+
+enum class Allocation : uint8_t { unwritten, zeros, pinned };
+
+HEDDLE_API View allocate(const Device& device, Integer count, size_t element_size, Allocation kind);
+HEDDLE_API View wrap(const Device& device, void* address, Integer count, size_t element_size,
+                     size_t alignment);
+HEDDLE_API void copy(const Device& device, const Transfer& transfer);
+HEDDLE_API void run(const Device& device, const std::shared_ptr<Program>& program,
+                    const Range& range, std::span<const Argument> arguments);
+/// For one launch or, if `range` is null, for the best case.
+HEDDLE_API std::string explain(const Device& device, const std::shared_ptr<Program>& program,
+                               const Range* range, std::span<const Argument> arguments);
+
+template <class T>
+constexpr size_t element_size() {
+    static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T>,
+                  "a buffer holds numbers, Vecs or plain structs, without const");
+    return sizeof(T);
+}
+
+} // namespace detail
+
+/// One line of Device::list.
+struct DeviceListing {
+    std::string name;
+    std::string description; ///< The hardware or, if the device is not usable, the reason.
+    bool usable = false;
+};
+
+/// Where kernels run and buffers live. Handles opened under one name share their buffers.
+class HEDDLE_API Device {
+public:
+    /// An empty handle.
+    Device() = default;
+    explicit operator bool() const { return state_ != nullptr; }
+
+    /// Opens the device of that name, such as "cpu" or "check".
+    static Device open(std::string_view name);
+    /// Opens the device that HEDDLE_DEVICE names, or else the fastest one present.
+    static Device best();
+    /// The devices that are present.
+    static std::vector<DeviceListing> list();
+
+    [[nodiscard]] const std::string& name() const;
+    /// One line for people.
+    [[nodiscard]] const std::string& description() const;
+
+    /// A new buffer whose elements must be written before they are read.
+    template <class T>
+    [[nodiscard]] Buffer<T> allocate(detail::Integer count) const {
+        return make<T>(count, detail::Allocation::unwritten);
+    }
+
+    template <class T>
+    [[nodiscard]] Buffer<T> zeros(detail::Integer count) const {
+        return make<T>(count, detail::Allocation::zeros);
+    }
+
+    /// A new buffer with the elements of any contiguous range.
+    template <detail::HostRange Elements>
+    [[nodiscard]] auto upload(Elements&& elements) const {
+        using T = std::remove_const_t<detail::HostElement<Elements>>;
+        Buffer<T> buffer = allocate<T>(std::span(elements).size());
+        copy(elements, buffer);
+        return buffer;
+    }
+
+    /// A std::vector<bool> is not contiguous, but is what `download` gives.
+    [[nodiscard]] Buffer<bool> upload(const std::vector<bool>& elements) const;
+
+    /// A new host array of zeros, for queued copies.
+    template <class T>
+    [[nodiscard]] Pinned<T> pinned(detail::Integer count) const {
+        static_assert(alignof(T) <= 64, "a pinned array is aligned to 64 bytes");
+        return Pinned<T>(
+            detail::allocate(*this, count, detail::element_size<T>(), detail::Allocation::pinned));
+    }
+
+    /// A buffer over memory that the caller owns, and keeps alive while work uses it.
+    template <class T>
+    [[nodiscard]] Buffer<T> wrap(T* address, detail::Integer count) const {
+        return detail::handle_of<Buffer<T>>(
+            detail::wrap(*this, address, count, detail::element_size<T>(), alignof(T)));
+    }
+
+    /// Copies into existing storage, and waits. Each side is a Buffer, a Pinned or a contiguous
+    /// range, and one at least is a Buffer of this device. Their sizes must be equal.
+    template <class Source, class Target>
+    void copy(Source&& source, Target&& target) const {
+        detail::copy(*this, detail::transfer_of(source, target, nullptr));
+    }
+
+    /// Copies rows, the first of which is at the start of each side.
+    template <class Source, class Target>
+    void copy(Source&& source, Target&& target, const Strided& shape) const {
+        detail::copy(*this, detail::transfer_of(source, target, &shape));
+    }
+
+    /// Runs `kernel` once for each item of `range`, and waits. Throws a Fault if an item does.
+    template <class Signature, class... Args>
+    void run(const Kernel<Signature>& kernel, const Range& range, const Args&... arguments) const {
+        const auto packed = detail::pack_arguments(kernel, arguments...);
+        detail::run(*this, detail::program_of(kernel), range, packed);
+    }
+
+    /// A new queue.
+    [[nodiscard]] Queue queue() const;
+
+    /// The generated code, its gathers and its remaining checks, for a launch that proves all that
+    /// a launch can.
+    template <class Signature>
+    [[nodiscard]] std::string explain(const Kernel<Signature>& kernel) const {
+        return detail::explain(*this, detail::program_of(kernel), nullptr, {});
+    }
+
+    /// The same for this launch, which does not run.
+    template <class Signature, class... Args>
+    [[nodiscard]] std::string explain(const Kernel<Signature>& kernel, const Range& range,
+                                      const Args&... arguments) const {
+        const auto packed = detail::pack_arguments(kernel, arguments...);
+        return detail::explain(*this, detail::program_of(kernel), &range, packed);
+    }
+
+private:
+    friend struct detail::DeviceState;
+
+    template <class T>
+    [[nodiscard]] Buffer<T> make(detail::Integer count, detail::Allocation kind) const {
+        return detail::handle_of<Buffer<T>>(
+            detail::allocate(*this, count, detail::element_size<T>(), kind));
+    }
+
+    std::shared_ptr<detail::DeviceState> state_;
+};
+
+} // namespace heddle

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "runtime/backend.hpp"
+
+#include <heddle/device.hpp>
+
+#include <unordered_set>
+
+// The untyped calls on a device are in the public headers: detail::allocate, detail::run,
+// detail::copy and detail::explain in <heddle/device.hpp>, and detail::slice, detail::download and
+// detail::handle_of in <heddle/buffer.hpp>.
+
+namespace heddle::runtime {
+
+struct CodeSlot;
+
+/// The device that `backend` drives. Devices with one `memory_space` can use each other's buffers;
+/// null stands for a space of its own.
+Device make_device(std::shared_ptr<Backend> backend, const void* memory_space = nullptr);
+
+/// The device that `view` was made on. Throws a UsageError for an empty handle.
+Device device_of(const detail::View& view);
+
+const DeviceInfo& info_of(const Device& device);
+
+/// Whether each can use the other's buffers.
+bool same_device(const Device& first, const Device& second);
+
+} // namespace heddle::runtime
+
+namespace heddle::detail {
+
+/// What the copies of a Device, its buffers and its queues share.
+struct DeviceState {
+    DeviceState(std::shared_ptr<runtime::Backend> opened, const void* space);
+    ~DeviceState();
+    DeviceState(const DeviceState&) = delete;
+    DeviceState& operator=(const DeviceState&) = delete;
+
+    /// Throws a UsageError for an empty handle.
+    static const std::shared_ptr<DeviceState>& of(const Device& device);
+    static Device handle(std::shared_ptr<DeviceState> state);
+
+    const std::shared_ptr<runtime::Backend> backend;
+    const runtime::DeviceInfo& info;
+    const void* const memory_space;
+    /// Where programs hold code for this device. Guarded by the process lock.
+    std::unordered_set<runtime::CodeSlot*> code;
+};
+
+} // namespace heddle::detail

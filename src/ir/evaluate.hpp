@@ -13,6 +13,9 @@ bool can_evaluate(Op op);
 /// is the type of the last operand. Unused operands are ignored. Call it under DefaultFloatMode.
 Bits evaluate(Op op, Type operand, Type result, Bits a, Bits b = 0, Bits c = 0);
 
+/// The operation that an atomic, other than an exchange, applies to the old value and its operand.
+Op combination_of(Op atomic);
+
 /// What the atomic operation `op` leaves in memory that held `old`.
 Bits evaluate_atomic(Op op, Type type, Bits old, Bits operand, Bits desired = 0);
 

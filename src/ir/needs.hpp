@@ -6,8 +6,8 @@ namespace heddle::ir {
 
 /// What a module asks of a device and of a launch.
 struct Needs {
-    int rank = 0;             ///< One more than the highest dimension that it names.
-    bool groups = false;      ///< It needs a launch with a group size.
+    int rank = 0;        ///< One more than the highest dimension that it names.
+    bool groups = false; ///< It needs a launch with a group size.
     bool barriers = false;
     int64_t shared_bytes = 0; ///< Of its shared arrays, without those sized at launch.
     /// The optional features that it uses, out of `known_features`, sorted.

@@ -2,17 +2,22 @@
 
 #include "ir/module.hpp"
 
+#include <functional>
+
 namespace heddle::opt {
+
+/// Sees the module after each pass. Tests run the verifier here.
+using AfterPass = std::function<void(std::string_view pass, const ir::Module& module)>;
 
 /// Verifies what a front end handed over, and gives it the ordinary meaning (see
 /// Module::on_demand). Every device, `check` too, gets a module only after this.
 void accept(ir::Module& module);
 
 /// The passes that depend on no launch. Leaves one function, with no calls.
-void optimise(ir::Module& module);
+void optimise(ir::Module& module, const AfterPass& after_pass = {});
 
 /// The passes that run after a module was specialised for a kind of launch. With `distinct`, no
 /// buffer that the kernel writes overlaps another. They keep Flag::narrow true.
-void optimise_specialised(ir::Module& module, bool distinct);
+void optimise_specialised(ir::Module& module, bool distinct, const AfterPass& after_pass = {});
 
 } // namespace heddle::opt

@@ -44,7 +44,7 @@ struct DeviceState {
     const std::shared_ptr<runtime::Backend> backend;
     const runtime::DeviceInfo& info;
     const void* const memory_space;
-    /// Where programs hold code for this device. Guarded by the process lock.
+    /// Where programs hold code for this device. Under Guarded::program_code.
     std::unordered_set<runtime::CodeSlot*> code;
 };
 

@@ -12,11 +12,9 @@ add_library(heddle SHARED)
 add_library(heddle::heddle ALIAS heddle)
 target_include_directories(heddle PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(heddle PUBLIC cxx_std_20)
-# OpenCL drivers load their own LLVM into the process, so ours stays hidden. The build id is part
-# of every cache key.
-target_link_options(heddle PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections
-                                   LINKER:--build-id)
-add_link_options(LINKER:--build-id)
+set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+set_target_properties(heddle PROPERTIES LINK_DEPENDS ${exports})
+target_link_options(heddle PRIVATE "LINKER:--version-script=${exports}" LINKER:--gc-sections)
 
 # Makes the sources of `folder` the library heddle_<name>, for the tests of that layer, and a part
 # of the shared library. Further arguments are the layers that it stands on.
@@ -50,4 +48,13 @@ if(HEDDLE_CPU)
   target_include_directories(heddle_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
   target_link_libraries(heddle_llvm INTERFACE ${llvm_libraries})
   heddle_layer(cpu backend/cpu heddle_runtime heddle_llvm TBB::tbb ${SLEEF_LIBRARY})
+endif()
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+if(cli_sources)
+  find_package(CLI11 REQUIRED)
+  add_executable(heddle_cli ${cli_sources})
+  set_target_properties(heddle_cli PROPERTIES OUTPUT_NAME heddle)
+  target_compile_definitions(heddle_cli PRIVATE HEDDLE_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(heddle_cli PRIVATE heddle heddle_internal CLI11::CLI11)
 endif()

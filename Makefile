@@ -1,0 +1,76 @@
+# A front door to CMake. Each goal first installs the packages that it lacks.
+#
+#   make                      the library and the heddle command
+#   make demo                 render mandelbrot.png with a kernel
+#   make test, make test-all  the tests; the same with their slow cases
+#   make install PREFIX=DIR   a tree that can be moved
+#   make bench ARGS=...       Heddle beside its peers; ARGS=--help lists the options
+#   make lint, make format, make clean
+
+BUILD := build
+PREFIX ?= /usr/local
+JOBS ?= $(shell scripts/job-count)
+# OFF leaves out the cpu device, and with it LLVM, oneTBB and SLEEF.
+HEDDLE_CPU ?= ON
+CMAKE_FLAGS ?=
+RANDOM_KERNELS ?= 10000
+
+need = @scripts/install-packages build $(if $(filter OFF,$(HEDDLE_CPU)),,cpu)
+need_ispc = @scripts/install-ispc "$(BUILD)"
+# A new build folder starts with the optional parts off, and a goal turns on the one that it needs.
+parts_off = -G Ninja -DHEDDLE_TESTS=OFF
+configure = @cmake -S . -B "$(BUILD)" --log-level=WARNING -DHEDDLE_CPU=$(HEDDLE_CPU) \
+	$$(test -f "$(BUILD)/CMakeCache.txt" || echo $(parts_off)) $(CMAKE_FLAGS)
+compile = @cmake --build "$(BUILD)" --parallel $(JOBS) --target
+
+.PHONY: all demo test test-all install bench lint format clean
+.NOTPARALLEL:
+
+all:
+	$(need)
+	$(configure)
+	$(compile) heddle heddle_cli
+
+demo:
+	$(need) examples
+	$(configure) -DHEDDLE_EXAMPLES=ON
+	$(compile) example_mandelbrot
+	@"$(BUILD)/examples/mandelbrot" mandelbrot.png
+
+test:
+	$(need) examples bench test
+	$(need_ispc)
+	$(configure) -DHEDDLE_TESTS=ON
+	$(compile) all
+	@ctest --test-dir "$(BUILD)" --parallel $(JOBS) --output-on-failure --no-tests=error
+
+test-all: export HEDDLE_TEST_ALL = 1
+test-all: test
+	"$(BUILD)/tests/random/random_kernels" $(RANDOM_KERNELS)
+
+install: all
+	@cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+bench:
+	$(need) bench
+	$(need_ispc)
+	$(configure) -DHEDDLE_BENCH=ON
+	$(compile) heddle_bench
+	@"$(BUILD)/bench/heddle-bench" $(ARGS)
+
+lint:
+	$(need) examples bench test lint
+	@scripts/lint "$(BUILD)/lint" $(JOBS) $(FILES)
+
+format:
+	@scripts/install-packages format
+	@scripts/format -i
+
+# Leaves alone a BUILD that is no build folder.
+clean:
+	@if [ ! -e "$(BUILD)" ]; then :; \
+	elif [ ! -e "$(BUILD)/CMakeLists.txt" ] && \
+		{ [ -f "$(BUILD)/CMakeCache.txt" ] || [ -f "$(BUILD)/lint/CMakeCache.txt" ]; }; then \
+		rm -rf "$(BUILD)"; \
+	else echo "$(BUILD) is not a build folder, so it was not removed." >&2; exit 1; fi
+	@rm -f mandelbrot.png

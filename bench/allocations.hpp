@@ -1,0 +1,10 @@
+#pragma once
+
+#include "peers/peer.hpp"
+
+namespace bench {
+
+/// How often any thread calls `malloc` or its kin, as `new` does, while `run` runs.
+std::size_t count_allocations(const Run& run);
+
+} // namespace bench

@@ -1,0 +1,145 @@
+#include "compile_cost.hpp"
+#include "launch_cost.hpp"
+#include "race.hpp"
+#include "report.hpp"
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+namespace bench {
+namespace {
+
+struct Entry {
+    const char* name;
+    MakeWorkload* make;
+};
+
+constexpr std::array workloads{
+#define WORKLOAD(name) Entry{#name, name},
+#include "workloads/list.def"
+#undef WORKLOAD
+};
+
+struct Options {
+    std::vector<std::string> only;
+    std::vector<std::string> peers{"heddle", "unchecked", "gcc", "clang", "ispc", "ispc2", "pocl"};
+    int rounds = 5;
+    double scale = 1;
+    bool explain = false;
+    std::string first_result;
+
+    [[nodiscard]] bool wants(const std::string& part) const {
+        return only.empty() || std::count(only.begin(), only.end(), part) > 0;
+    }
+    [[nodiscard]] bool wants(const Entry& entry) const {
+        return wants(entry.name) || wants("workloads");
+    }
+};
+
+void declare_options(CLI::App& app, Options& options) {
+    std::vector<std::string> parts{"workloads", "launch", "compile"};
+    for (const Entry& entry : workloads) parts.emplace_back(entry.name);
+    app.add_option("--only", options.only, "What to measure")
+        ->delimiter(',')
+        ->check(CLI::IsMember(parts));
+    app.add_option("--peers", options.peers, "Who runs; ispc2 is ISPC at double width")
+        ->delimiter(',')
+        ->check(CLI::IsMember(std::vector(options.peers)));
+    app.add_option("--rounds", options.rounds, "Turns for each contender")
+        ->capture_default_str()
+        ->check(CLI::Range(1, 1000));
+    app.add_option("--scale", options.scale, "Multiplies each workload's number of items")
+        ->check(CLI::Range(1e-6, 32.0));
+    app.add_flag("--explain", options.explain, "Print Heddle's generated code, and time nothing");
+    app.add_option("--first-result", options.first_result,
+                   "Time one row of `compile` in this process, for a profiler");
+}
+
+std::vector<Contender> open_contenders(const Options& options) {
+    const heddle::Device device = heddle::Device::open("cpu");
+    std::vector<Contender> contenders;
+    for (const std::string& name : options.peers) {
+        Contender contender{name, device, nullptr, {.unchecked = name == "unchecked"}};
+        std::string description = name == "unchecked" ? "Heddle, checks off" : "Heddle, checks on";
+        try {
+            if (name != "heddle" && name != "unchecked") {
+                contender.peer = name == "pocl" ? open_pocl() : open_compiled_peer(name);
+                description = contender.peer->description();
+            }
+            contenders.push_back(contender);
+        } catch (const MissingPeer& reason) {
+            description = fmt::format("skipped: {}", reason.what());
+        }
+        fmt::print("{:<11}{}\n", name, description);
+    }
+    if (contenders.empty()) throw std::runtime_error("none of those peers can run here");
+    return contenders;
+}
+
+void explain(const Options& options) {
+    const heddle::KernelOptions mode{.unchecked = options.peers.front() == "unchecked"};
+    const Contender contender{"heddle", heddle::Device::open("cpu"), nullptr, mode, true};
+    for (const Entry& entry : workloads) {
+        if (options.wants(entry)) entry.make(contender.device, options.scale).bind(contender);
+    }
+}
+
+std::vector<Target> measure_workloads(const Options& options,
+                                      const std::vector<Contender>& contenders) {
+    Times times;
+    for (const Contender& contender : contenders) times.contenders.push_back(contender.name);
+    for (const Entry& entry : workloads) {
+        if (!options.wants(entry)) continue;
+        if (times.rows.empty()) print_times_heading(times);
+        try {
+            const Workload workload = entry.make(contenders.front().device, options.scale);
+            times.rows.push_back(
+                {entry.name, workload.size, race(workload, contenders, options.rounds)});
+        } catch (const std::exception& error) {
+            throw std::runtime_error(fmt::format("{}: {}", entry.name, error.what()));
+        }
+        print_times_row(times.rows.back());
+    }
+    if (times.rows.empty()) return {};
+    std::vector<Target> targets = print_ratios(times);
+    // The targets speak of the whole set, at its own sizes.
+    if (times.rows.size() < workloads.size() || options.scale != 1) targets.clear();
+    return targets;
+}
+
+void measure(const Options& options) {
+    print_machine();
+    const std::vector<Contender> contenders = open_contenders(options);
+    std::vector<Target> targets = measure_workloads(options, contenders);
+    const auto add = [&](const std::vector<Target>& more) {
+        targets.insert(targets.end(), more.begin(), more.end());
+    };
+    if (options.wants("launch")) add(measure_launch(contenders, options.rounds));
+    if (options.wants("compile")) add(measure_compile(options.rounds));
+    print_targets(targets);
+}
+
+} // namespace
+} // namespace bench
+
+int main(int argc, char** argv) {
+    CLI::App app("Times Heddle beside OpenMP, ISPC and PoCL, after comparing their results.");
+    bench::Options options;
+    bench::declare_options(app, options);
+    CLI11_PARSE(app, argc, argv);
+
+    // Rows show as they finish, through a pipe too.
+    std::setvbuf(stdout, nullptr, _IOLBF, 0);
+    try {
+        if (!options.first_result.empty()) {
+            bench::print_first_result_time(options.first_result);
+        } else if (options.explain) {
+            bench::explain(options);
+        } else {
+            bench::measure(options);
+        }
+    } catch (const std::exception& error) {
+        fmt::print(stderr, "heddle-bench: {}\n", error.what());
+        return 1;
+    }
+}

@@ -1,0 +1,26 @@
+#include "workload.hpp"
+
+using namespace heddle;
+
+bench::Workload bench::matmul(const Device& device, double scale) {
+    const auto kernel = [](Item it, Val<int> depth, In<float> a, In<float> b, Out<float> c) {
+        Val<int64_t> row = it.index(0), col = it.index(1), cols = it.extent(1);
+        Var<float> sum = 0.0f;
+        for (auto k : range(depth)) sum += a[row * depth + k] * b[k * cols + col];
+        c[row * cols + col] = sum;
+    };
+
+    const int n = scaled(1024, scale, 2);
+    const Array<float> a(device, random_floats(n * n, -1, 1, 1));
+    const Array<float> b(device, random_floats(n * n, -1, 1, 2));
+    const Array<float> c(device, n * n);
+    return {
+        .size = std::to_string(n) + "^3",
+        .bind =
+            [=](const Contender& contender) {
+                return contender.bind("matmul", kernel, std::array{n, n}, n, a, b, c);
+            },
+        .outputs = {output<float>(c)},
+        .tolerance = 1e-3,
+    };
+}

@@ -1,0 +1,13 @@
+find_package(PNG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(example_${name} ${source})
+  set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
+  target_link_libraries(example_${name} PRIVATE heddle::heddle)
+endforeach()
+
+target_link_libraries(example_mandelbrot PRIVATE PNG::PNG)
+# Its plain loop is timed.
+target_compile_options(example_mandelbrot PRIVATE -O2)

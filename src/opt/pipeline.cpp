@@ -5,6 +5,9 @@
 #include "opt/apply_demand.hpp"
 #include "opt/assume_checks.hpp"
 #include "opt/fold_constants.hpp"
+#include "opt/hoist_accesses.hpp"
+#include "opt/hoist_checks.hpp"
+#include "opt/hoist_invariants.hpp"
 #include "opt/inline_calls.hpp"
 #include "opt/merge_duplicates.hpp"
 #include "opt/remove_assumed_checks.hpp"
@@ -76,10 +79,35 @@ constexpr Pass general_passes[] = {
     {"simplify", simplify},
 };
 
+constexpr Pass general_loop_passes[] = {
+    {"hoist_accesses", on_memory<hoist_accesses>},
+    {"hoist_invariants", on_kernel<hoist_invariants>},
+    {"simplify", simplify},
+};
+
 constexpr Pass specialised_passes[] = {
     {"remove_assumed_checks", on_kernel<remove_assumed_checks>},
     {"simplify", simplify},
 };
+
+/// A loop without its checks lets more go, hence the second turn of hoisting.
+constexpr Pass specialised_loop_passes[] = {
+    {"hoist_accesses", on_memory<hoist_accesses>},
+    {"hoist_invariants", on_kernel<hoist_invariants>},
+    {"hoist_checks", on_kernel<hoist_checks>},
+    {"remove_assumed_checks", on_kernel<remove_assumed_checks>},
+    {"hoist_accesses", on_memory<hoist_accesses>},
+    {"hoist_invariants", on_kernel<hoist_invariants>},
+    {"simplify", simplify},
+};
+
+bool has_loop(const ir::Module& module) {
+    bool found = false;
+    ir::walk(module.kernel().body, [&](const ir::Instruction& instruction) {
+        found = found || ir::is_loop(instruction.op);
+    });
+    return found;
+}
 
 } // namespace
 
@@ -89,11 +117,15 @@ void accept(ir::Module& module) {
 }
 
 void optimise(ir::Module& module, const AfterPass& after_pass) {
-    run(general_passes, {module, false, after_pass});
+    const Job job{module, false, after_pass};
+    run(general_passes, job);
+    if (has_loop(module)) run(general_loop_passes, job);
 }
 
 void optimise_specialised(ir::Module& module, bool distinct, const AfterPass& after_pass) {
-    run(specialised_passes, {module, distinct, after_pass});
+    const Job job{module, distinct, after_pass};
+    run(specialised_passes, job);
+    if (has_loop(module)) run(specialised_loop_passes, job);
 }
 
 } // namespace heddle::opt

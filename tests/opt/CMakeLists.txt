@@ -1,0 +1,1 @@
+heddle_test(opt heddle_opt)

@@ -1,0 +1,1 @@
+heddle_test(runtime heddle_runtime)

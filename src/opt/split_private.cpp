@@ -14,10 +14,15 @@ using namespace ir;
 
 constexpr uint32_t none = UINT32_MAX;
 
+/// Each jump passes on each variable that its target assigns, so thousands of both would make a
+/// function grow with their product. Arrays that would add more operands than this stay in memory.
+constexpr int64_t most_passed_values = int64_t{1} << 20;
+
 struct Array {
     int64_t bytes = 0;
     size_t depth = 0; ///< How many constructs enclose it.
     bool splits = true;
+    int64_t passed_values = 0; ///< At most this many operands are added to jumps for it.
 };
 
 /// Where a pointer points, if that is a constant place in a private array.
@@ -42,6 +47,7 @@ struct Field {
 struct Construct {
     uint32_t start = 0;
     uint32_t end = 0;
+    uint32_t jumps = 0;
     std::vector<uint32_t> assigned{}; ///< Fields declared outside and stored to inside.
     std::vector<uint32_t> carried{};  ///< Those of them that `continue` passes on.
     std::vector<uint32_t> results{};  ///< Those of them that `break` passes on.
@@ -56,6 +62,7 @@ public:
     void run() {
         survey(function_.body, 0);
         refuse_overlaps();
+        limit_growth();
         if (std::none_of(arrays_.begin(), arrays_.end(), [](auto& a) { return a.splits; })) return;
         rewrite(function_.body);
         pool_.finish();
@@ -71,6 +78,9 @@ private:
             for (size_t i = understood ? 1 : 0; i < instruction.operands.size(); ++i) {
                 const Place place = places_[instruction.operands[i].id];
                 if (place.array != none) arrays_[place.array].splits = false;
+            }
+            if (instruction.op == Op::break_ || instruction.op == Op::continue_) {
+                ++constructs_[instruction.label].jumps;
             }
             if (instruction.regions.empty()) continue;
 
@@ -164,6 +174,19 @@ private:
                 arrays_[place.array].splits = false;
             }
             free = {place.array, place.offset + byte_size(fields_[field].type)};
+        }
+    }
+
+    void limit_growth() {
+        for (const Construct& construct : constructs_) {
+            for (const uint32_t field : construct.assigned) {
+                arrays_[fields_[field].array].passed_values += construct.jumps;
+            }
+        }
+        int64_t left = most_passed_values;
+        for (Array& array : arrays_) {
+            array.splits = array.splits && array.passed_values <= left;
+            if (array.splits) left -= array.passed_values;
         }
     }
 

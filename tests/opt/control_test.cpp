@@ -107,6 +107,18 @@ TEST(SplitPrivate, HandlesManyVariablesNestedDeeply) {
     EXPECT_EQ(first(module, Op::block).results.size(), 400U);
 }
 
+TEST(SplitPrivate, BoundsTheProductOfVariablesAndJumps) {
+    const auto left_in_memory = [](int variables) {
+        const std::string body = repeated(variables, "%v$: private_ptr = private_array 8\n") +
+                                 "block ^b {\n" + repeated(variables, "store %v$ %n 0\n") +
+                                 repeated(1023, "if %c ^i { break ^b } else { break ^i }\n") +
+                                 "break ^b\n}\n" + repeated(variables, "%r$: i64 = load %v$ 0\n");
+        return count(split(body), Op::private_array);
+    };
+    EXPECT_EQ(left_in_memory(1024), 0);
+    EXPECT_EQ(left_in_memory(1025), 1);
+}
+
 TEST(SimplifyControl, KeepsTheArmThatAKnownConditionChooses) {
     EXPECT_EQ(printed(simplified(R"(
         %no: bool = constant 0

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <heddle/array.hpp>
+#include <heddle/atomic.hpp>
+#include <heddle/buffer.hpp>
+#include <heddle/control.hpp>
+#include <heddle/device.hpp>
+#include <heddle/error.hpp>
+#include <heddle/event.hpp>
+#include <heddle/item.hpp>
+#include <heddle/kernel.hpp>
+#include <heddle/math.hpp>
+#include <heddle/options.hpp>
+#include <heddle/queue.hpp>
+#include <heddle/range.hpp>
+#include <heddle/struct.hpp>
+#include <heddle/val.hpp>
+#include <heddle/var.hpp>
+#include <heddle/vec.hpp>

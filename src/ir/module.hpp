@@ -59,7 +59,7 @@ struct Instruction;
 
 struct Region {
     std::vector<Value> params{};
-    std::vector<Instruction> body{}; ///< Ends with a terminator.
+    std::vector<Instruction> body; ///< Ends with a terminator. Clang refuses a `{}` here.
 };
 
 /// operations.def says what each operation makes of `imm` and `text`.

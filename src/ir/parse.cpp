@@ -252,7 +252,7 @@ private:
         const auto at_region = [&] { return in_.peek() == '(' || in_.peek() == '{'; };
         while (!at_region() && in_.peek() != '\n' && in_.peek() != '}') attribute(at);
         while (at_region() || (at.op == Op::if_ && in_.accept("else"))) {
-            body(at.regions.emplace_back(Region{.params = params()}), depth + 1);
+            body(at.regions.emplace_back(Region{params(), {}}), depth + 1);
         }
         return at;
     }

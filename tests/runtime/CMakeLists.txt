@@ -1,1 +1,2 @@
 heddle_test(runtime heddle_runtime)
+add_subdirectory(devices)

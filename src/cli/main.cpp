@@ -1,0 +1,98 @@
+#include "runtime/cache.hpp"
+
+#include <heddle/device.hpp>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+namespace {
+
+using heddle::runtime::Cache;
+
+constexpr int failure_status = 1;
+constexpr int usage_status = 2;
+
+std::string in_units(int64_t bytes) {
+    if (bytes < 1024) return fmt::format("{} bytes", bytes);
+    auto size = static_cast<double>(bytes) / 1024;
+    for (const char* unit : {"KiB", "MiB"}) {
+        if (size < 1024) return fmt::format("{:.1f} {}", size, unit);
+        size /= 1024;
+    }
+    return fmt::format("{:.1f} GiB", size);
+}
+
+std::string entries(int64_t count) {
+    return fmt::format("{} {}", count, count == 1 ? "entry" : "entries");
+}
+
+void list_devices() {
+    for (const heddle::DeviceListing& device : heddle::Device::list()) {
+        fmt::print("{:<9} {}{}\n", device.name,
+                   device.usable ? "" : "unusable: ", device.description);
+    }
+}
+
+void show_cache() {
+    const Cache cache = Cache::from_environment();
+    const Cache::Usage usage = cache.usage();
+    fmt::print("folder:  {}\nentries: {}\nsize:    {}\nlimit:   {}\n",
+               cache.folder().empty() ? "none; set HEDDLE_CACHE_DIR" : cache.folder().string(),
+               usage.entries, in_units(usage.bytes), in_units(cache.capacity()));
+}
+
+void clear_cache() {
+    const Cache cache = Cache::from_environment();
+    const Cache::Usage before = cache.usage();
+    cache.clear();
+    if (const int64_t left = cache.usage().entries; left > 0) {
+        throw heddle::Error(fmt::format("cannot remove {} from {}; check that you may write there, "
+                                        "and that no program is adding to it",
+                                        entries(left), cache.folder().string()));
+    }
+    fmt::print("removed {} ({})\n", entries(before.entries), in_units(before.bytes));
+}
+
+int run(int argc, char** argv) {
+    CLI::App app("Lists Heddle's devices, and looks after its cache of compiled kernels.",
+                 "heddle");
+    app.set_version_flag("--version", "heddle " HEDDLE_VERSION);
+    app.require_subcommand(0, 1);
+    const CLI::App* devices = app.add_subcommand("devices", "List the devices that are present");
+    CLI::App* cache = app.add_subcommand("cache", "Show or clear the cache of compiled kernels");
+    cache->require_subcommand(0, 1);
+    cache->add_subcommand("show", "Print its folder, size and limit (the default)");
+    const CLI::App* clear = cache->add_subcommand("clear", "Delete its entries");
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : usage_status;
+    }
+
+    if (devices->parsed()) {
+        list_devices();
+    } else if (clear->parsed()) {
+        clear_cache();
+    } else if (cache->parsed()) {
+        show_cache();
+    } else {
+        std::fputs(app.help().c_str(), stderr);
+        return usage_status;
+    }
+    return 0;
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    try {
+        const int status = run(argc, argv);
+        if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+            throw heddle::Error("cannot write to standard output");
+        }
+        return status;
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "heddle: %s\n", error.what());
+        return failure_status;
+    }
+}

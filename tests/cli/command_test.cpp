@@ -1,0 +1,103 @@
+#include "runtime/cache.hpp"
+#include "runtime/process.hpp"
+
+#include <sys/wait.h>
+
+namespace heddle::test {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+
+class Command : public testing::Test {
+protected:
+    /// Gives the exit status, and leaves what was printed in `out` and `errors`.
+    int run(const std::string& arguments) {
+        const std::string line = R"("$COMMAND" >"$SCRATCH/out" 2>"$SCRATCH/errors" )" + arguments;
+        const int status = std::system(line.c_str()); // NOLINT(bugprone-command-processor)
+        out = scratch.read("out");
+        errors = scratch.read("errors");
+        return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+    }
+
+    ScratchFolder scratch;
+    std::filesystem::path folder = scratch.path() / "cache";
+    Setting command{"COMMAND", HEDDLE_COMMAND};
+    Setting scratch_path{"SCRATCH", scratch.path().c_str()};
+    Setting cache_folder{"HEDDLE_CACHE_DIR", folder.c_str()};
+    Setting cache_size{"HEDDLE_CACHE_SIZE", "3M"};
+    std::string out;
+    std::string errors;
+};
+
+TEST_F(Command, PrintsItsVersion) {
+    EXPECT_EQ(run("--version"), 0);
+    EXPECT_EQ(out, "heddle " HEDDLE_VERSION "\n");
+}
+
+TEST_F(Command, PrintsHelp) {
+    EXPECT_EQ(run("--help"), 0);
+    EXPECT_THAT(out, AllOf(HasSubstr("devices"), HasSubstr("cache")));
+    EXPECT_EQ(run("cache --help"), 0);
+    EXPECT_THAT(out, AllOf(HasSubstr("show"), HasSubstr("clear")));
+}
+
+TEST_F(Command, RefusesWhatItDoesNotKnow) {
+    for (const char* arguments : {"", "sing", "--loud", "devices more", "cache show clear"}) {
+        EXPECT_EQ(run(arguments), 2) << arguments;
+        EXPECT_EQ(out, "");
+        EXPECT_THAT(errors, HasSubstr("--help"));
+    }
+}
+
+TEST_F(Command, ListsTheDevices) {
+    EXPECT_EQ(run("devices"), 0);
+    EXPECT_THAT(out, ContainsRegex("check +[^ ]"));
+    EXPECT_EQ(out.starts_with("cpu "), HEDDLE_WITH_CPU != 0);
+    EXPECT_THAT(out, testing::Not(HasSubstr("unusable")));
+}
+
+TEST_F(Command, SaysWhyADeviceIsUnusable) {
+    if (HEDDLE_WITH_CPU == 0) GTEST_SKIP() << "this build has no cpu device";
+    const Setting threads("HEDDLE_THREADS", "many");
+    EXPECT_EQ(run("devices"), 0);
+    EXPECT_THAT(out, AllOf(ContainsRegex("cpu +unusable: .*HEDDLE_THREADS"), HasSubstr("check")));
+}
+
+TEST_F(Command, ShowsAndClearsTheCache) {
+    const auto cache = runtime::Cache::from_environment();
+    cache.store("one", "code");
+    cache.store("two", "code");
+    scratch.write("cache/notes.txt", "mine");
+    for (const char* arguments : {"cache", "cache show"}) {
+        EXPECT_EQ(run(arguments), 0);
+        EXPECT_EQ(out, "folder:  " + folder.string() +
+                           "\nentries: 2\nsize:    8.0 KiB\nlimit:   3.0 MiB\n");
+    }
+    EXPECT_EQ(run("cache clear"), 0);
+    EXPECT_EQ(out, "removed 2 entries (8.0 KiB)\n");
+    EXPECT_EQ(cache.load("one"), std::nullopt);
+    EXPECT_EQ(scratch.read("cache/notes.txt"), "mine");
+}
+
+TEST_F(Command, TakesAMissingCacheAsEmpty) {
+    EXPECT_EQ(run("cache"), 0);
+    EXPECT_THAT(out, HasSubstr("entries: 0"));
+    EXPECT_EQ(run("cache clear"), 0);
+    EXPECT_FALSE(std::filesystem::exists(folder));
+}
+
+TEST_F(Command, FailsOnABadSetting) {
+    const Setting size("HEDDLE_CACHE_SIZE", "lots");
+    EXPECT_EQ(run("cache"), 1);
+    EXPECT_THAT(errors, HasSubstr("heddle: HEDDLE_CACHE_SIZE is \"lots\""));
+}
+
+TEST_F(Command, FailsIfItsOutputIsLost) {
+    EXPECT_EQ(run("cache >/dev/full"), 1);
+    EXPECT_THAT(errors, HasSubstr("cannot write"));
+}
+
+} // namespace
+} // namespace heddle::test

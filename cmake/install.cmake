@@ -1,10 +1,8 @@
 # The installed tree names no absolute path, so it can be moved.
 include(CMakePackageConfigHelpers)
 
-if(TARGET heddle_cli)
 set_target_properties(heddle_cli PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
 install(TARGETS heddle_cli RUNTIME DESTINATION bin)
-endif()
 install(TARGETS heddle EXPORT heddle LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 install(DIRECTORY include/heddle DESTINATION include)
 

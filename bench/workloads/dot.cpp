@@ -15,12 +15,11 @@ bench::Workload bench::dot(const Device& device, double scale) {
 
     const auto bind = [=](const Contender& contender) -> Run {
         if (contender.peer) return contender.bind_peer("dot_product", std::array{n}, x, y, total);
-        auto products = zip(seq(x.buffer()), seq(y.buffer())).map([](Val<float> a, Val<float> b) {
-            return a * b;
-        });
-        if (contender.unchecked) products = products.unchecked();
-        const auto sum = products.sum();
-        if (contender.explain) std::puts(contender.device.explain(sum).c_str());
+        if (contender.explain) std::puts("dot is a Seq, which Device::explain does not take.");
+        const Lazy<float> sum = zip(seq(x.buffer()), seq(y.buffer()))
+                                    .with(contender.options)
+                                    .map([](Val<float> a, Val<float> b) { return a * b; })
+                                    .sum();
         return [=] { *total.data() = sum.get(); };
     };
     return {

@@ -8,19 +8,24 @@ namespace heddle {
 
 namespace detail {
 
+template <class X>
+inline constexpr bool is_element = false;
+template <class T, bool Writable>
+inline constexpr bool is_element<Element<T, Writable>> = true;
+
 template <Atomic Op, class Target, class... Operand>
-Val<PlainType<Target>> record_atomic_on(Target&& target, Site site, const Operand&... operands) {
+auto record_atomic_on(Target&& target, Site site, const Operand&... operands) {
     using T = PlainType<Target>;
     static_assert(ScalarType<T> && sizeof(T) >= 4, "an atomic needs a 32- or 64-bit number");
     static_assert(!std::is_floating_point_v<T> || Op < Atomic::bit_and || Op > Atomic::bit_xor,
                   "atomic_and, atomic_or and atomic_xor take integers");
-    if constexpr (requires { target.heddle_place(); }) {
+    if constexpr (is_element<std::remove_cvref_t<Target>>) {
         return detail::val_of<T>(record_atomic(Op, std::forward<Target>(target).heddle_place(),
                                                {operands.heddle_id()...}, site));
     } else {
         static_assert(never<T>, "an atomic needs an element of a buffer or a Shared, as in "
                                 "atomic_add(counts[k], 1)");
-        return target;
+        return Val<T>(target);
     }
 }
 

@@ -27,21 +27,9 @@ template <class T>
 class ScalarParts {
 public:
     explicit ScalarParts(const Origin& origin) : id_(*origin.ids) {}
+    explicit ScalarParts(Id id) : id_(id) {}
     ScalarParts(const ScalarParts& other) : id_(snapshot_of(other.id_)) {}
     ScalarParts& operator=(const ScalarParts&) = delete;
-
-    template <ScalarType U>
-    ScalarParts(U host, Site site = Site()) // NOLINT(google-explicit-constructor)
-        : id_(detail::operand_as<T>(host, site)) {
-        check_host_conversion<T, U>();
-    }
-
-    template <ScalarType U>
-        requires(!std::is_same_v<T, U>)
-    ScalarParts(const Val<U>& other, Site site = Site()) // NOLINT(google-explicit-constructor)
-        : id_(detail::operand_as<T>(other, site)) {
-        check_staged_conversion<T, U>();
-    }
 
     explicit operator bool() const {
         static_assert(never<T>, "C++ cannot branch on a staged value, which is known only when the "
@@ -70,9 +58,10 @@ public:
     ArrayParts& operator=(const ArrayParts&) = delete;
 
     /// As in C++, elements that the list leaves out are zero.
-    ArrayParts(std::initializer_list<Val<Element>> elements, Site site = Site())
-        : ids_(detail::constants_of<T>(nullptr, site)) {
-        if (elements.size() > size()) refuse_recording("too many values for this array", site);
+    ArrayParts(std::initializer_list<Val<Element>> elements)
+        : ids_(detail::constants_of<T>(nullptr, latest_site)) {
+        if (elements.size() > size())
+            refuse_recording("too many values for this array", latest_site);
         Id* next = ids_.data();
         for (const Val<Element>& element : elements) {
             detail::flatten_into(element, next);
@@ -131,6 +120,11 @@ struct PartsChoice<T> : std::type_identity<StructParts<T>> {};
 template <class T>
 using PartsOf = typename PartsChoice<T>::type;
 
+template <class T>
+constexpr void refuse_assignment() {
+    static_assert(never<T>, "a Val cannot be assigned to; declare it as a Var<T>");
+}
+
 } // namespace detail
 
 /// A value that is known when the kernel runs, and never changes. The Val of a struct or Vec has
@@ -146,6 +140,14 @@ public:
     Val(detail::Site site = detail::Site()) // NOLINT(google-explicit-constructor)
         : HeddleParts(detail::Origin{detail::constants_of<T>(nullptr, site).data()}) {}
 
+    /// A host scalar, or a staged one whose values all fit in a T.
+    template <detail::ScalarOperand X>
+        requires(detail::ScalarType<T> && !std::is_base_of_v<Val, X>)
+    Val(const X& value, detail::Site site = detail::Site()) // NOLINT(google-explicit-constructor)
+        : HeddleParts(detail::operand_as<T>(value, site)) {
+        detail::check_conversion<T, X>();
+    }
+
     /// A host struct, vector or array, as a constant.
     template <std::same_as<T> Host>
         requires(!detail::ScalarType<T>)
@@ -155,7 +157,7 @@ public:
     Val(const Val&) = default;
 
     Val& operator=(const Val& /*other*/) { // NOLINT(cert-oop54-cpp)
-        static_assert(detail::never<T>, "a Val cannot be assigned to; declare it as a Var<T>");
+        detail::refuse_assignment<T>();
         return *this;
     }
 

@@ -44,8 +44,7 @@ Val<T> assembled(std::index_sequence<K...> /*positions*/, const X&... parts) {
     if constexpr (StructType<T>) {
         return Val<T>{detail::converted<FieldType<T, K>>(parts, latest_site)...};
     } else {
-        return Val<T>({detail::converted<typename Indexing<T>::Element>(parts, latest_site)...},
-                      latest_site);
+        return Val<T>{detail::converted<typename Indexing<T>::Element>(parts, latest_site)...};
     }
 }
 
@@ -102,6 +101,9 @@ decltype(auto) record_update(Target&& target, const Right& right) {
                       "this Var is const; capture it by reference, with [&]");
         target.heddle_store(result, right.site);
         return target;
+    } else if constexpr (std::is_same_v<std::remove_cvref_t<Target>, Val<T>>) {
+        refuse_assignment<T>();
+        return result;
     } else {
         return std::forward<Target>(target) = result;
     }

@@ -48,7 +48,7 @@ Element<T, Writable> element_among(Address first, size_t count, const Index& ind
     return detail::element_at<T, Writable>(record_offset(first, checked, sizeof(T), site), site);
 }
 
-template <bool Writable, bool Named>
+template <class T, bool Writable, bool Named>
 constexpr void check_write() {
     static_assert(Writable, "an In<T> is read-only; make the parameter an InOut<T> or an Out<T>");
     static_assert(!Writable || !Named,
@@ -68,13 +68,13 @@ public:
     Element(const Element&) = default;
 
     // NOLINTBEGIN(misc-unconventional-assign-operator, cert-oop54-cpp)
-    Val<T> operator=(Val<T> value) && {
-        check_write<Writable, false>();
+    auto operator=(Val<T> value) && {
+        check_write<T, Writable, false>();
         detail::store_at(heddle_place_, value, heddle_site_);
         return value;
     }
-    void operator=(const Val<T>& /*value*/) & { check_write<Writable, true>(); }
-    void operator=(const Element& /*value*/) & { check_write<Writable, true>(); }
+    void operator=(const Val<T>& /*value*/) & { check_write<T, Writable, true>(); }
+    void operator=(const Element& /*value*/) & { check_write<T, Writable, true>(); }
     // NOLINTEND(misc-unconventional-assign-operator, cert-oop54-cpp)
 
     auto operator[](const Index& index) &&
@@ -90,13 +90,13 @@ public:
         return Val<T>::operator[](index);
     }
 
-    [[nodiscard]] Address heddle_place() && {
-        check_write<Writable, false>();
+    [[nodiscard]] auto heddle_place() && {
+        check_write<T, Writable, false>();
         return heddle_place_;
     }
 
-    [[nodiscard]] Address heddle_place() const& {
-        check_write<Writable, true>();
+    [[nodiscard]] auto heddle_place() const& {
+        check_write<T, Writable, true>();
         return heddle_place_;
     }
 

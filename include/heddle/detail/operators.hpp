@@ -183,7 +183,13 @@ struct Operators<T> {
     HEDDLE_DETAIL_OPERATOR(==, ArithmeticType, eq)
     HEDDLE_DETAIL_OPERATOR(!=, ArithmeticType, ne)
 
-    friend auto operator+(Located<T> a) { return Val<Promoted<T>>(a.value); }
+    friend auto operator+(Located<T> a) {
+        if constexpr (std::is_same_v<Promoted<T>, T>) {
+            return Val<T>(a.value);
+        } else {
+            return Val<Promoted<T>>(a.value, a.site);
+        }
+    }
     friend auto operator-(Located<T> a) {
         return detail::record_unary<Operation::neg>(a.value, a.site);
     }

@@ -46,7 +46,7 @@ private:
 
 template <class T>
 class ArrayParts {
-    using Element = typename Indexing<T>::Element;
+    using Member = typename Indexing<T>::Element;
 
 public:
     explicit ArrayParts(const Origin& origin) {
@@ -58,14 +58,14 @@ public:
     ArrayParts& operator=(const ArrayParts&) = delete;
 
     /// As in C++, elements that the list leaves out are zero.
-    ArrayParts(std::initializer_list<Val<Element>> elements)
+    ArrayParts(std::initializer_list<Val<Member>> elements)
         : ids_(detail::constants_of<T>(nullptr, latest_site)) {
         if (elements.size() > size())
             refuse_recording("too many values for this array", latest_site);
         Id* next = ids_.data();
-        for (const Val<Element>& element : elements) {
+        for (const Val<Member>& element : elements) {
             detail::flatten_into(element, next);
-            next += leaf_count<Element>;
+            next += leaf_count<Member>;
         }
     }
 

@@ -90,7 +90,7 @@ TEST(RecordingError, AHostIntegerThatDoesNotFit) {
     EXPECT_THAT(refusal_of(sum), says(__LINE__ - 1, "2147483648 does not fit in int32_t"));
     const auto sign = [](Item, Out<int>) { (void)(-1 < Val<uint64_t>(1)); };
     EXPECT_THAT(refusal_of(sign), says(__LINE__ - 1, "-1 does not fit in uint64_t"));
-    const auto start = [](Item, Out<int>) { const Var<uint8_t> v = 256; };
+    const auto start = [](Item, Out<int>) { (void)Var<uint8_t>(256); };
     EXPECT_THAT(refusal_of(start), says(__LINE__ - 1, "256 does not fit in uint8_t"));
     const auto index = [](Item, Out<int> out) { out[SIZE_MAX] = 1; };
     EXPECT_THAT(refusal_of(index), says(__LINE__ - 1, "does not fit in int64_t"));

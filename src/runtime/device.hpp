@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/backend.hpp"
+#include "runtime/pattern_program.hpp"
 
 #include <heddle/device.hpp>
 
@@ -46,6 +47,7 @@ struct DeviceState {
     const void* const memory_space;
     /// Where programs hold code for this device. Under Guarded::program_code.
     std::unordered_set<runtime::CodeSlot*> code;
+    runtime::RecentPatterns patterns;
 };
 
 } // namespace heddle::detail

@@ -1,0 +1,112 @@
+#include "backend/cpu/emitter.hpp"
+#include "ir/evaluate.hpp"
+
+#include <llvm/Analysis/VectorUtils.h>
+
+namespace heddle::cpu {
+namespace {
+
+using ir::Op;
+using llvm::AtomicRMWInst;
+using llvm::Value;
+
+constexpr auto relaxed = llvm::AtomicOrdering::Monotonic;
+
+AtomicRMWInst::BinOp instruction_of(Op op, bool floats) {
+    switch (op) {
+    case Op::atomic_add: return floats ? AtomicRMWInst::FAdd : AtomicRMWInst::Add;
+    case Op::atomic_min: return AtomicRMWInst::FMinimum;
+    case Op::atomic_max: return AtomicRMWInst::FMaximum;
+    case Op::atomic_min_s: return AtomicRMWInst::Min;
+    case Op::atomic_min_u: return AtomicRMWInst::UMin;
+    case Op::atomic_max_s: return AtomicRMWInst::Max;
+    case Op::atomic_max_u: return AtomicRMWInst::UMax;
+    case Op::atomic_and: return AtomicRMWInst::And;
+    case Op::atomic_or: return AtomicRMWInst::Or;
+    case Op::atomic_xor: return AtomicRMWInst::Xor;
+    default: return AtomicRMWInst::Xchg;
+    }
+}
+
+/// One lane's update. `operands` start with the address. A group runs on one thread, so its shared
+/// memory needs no lock.
+Value* update(Emitter& e, Op op, bool shared, const Emitter::Scalars& operands) {
+    Value* address = operands[0];
+    llvm::Type* type = operands[1]->getType();
+    const auto bits = [&](Value* x) {
+        return e.CreateBitCast(x, e.getIntNTy(type->getScalarSizeInBits()));
+    };
+    if (shared) {
+        Value* old = e.CreateLoad(type, address);
+        Value* next = operands[1];
+        if (op == Op::atomic_compare_exchange) {
+            next = e.CreateSelect(e.CreateICmpEQ(bits(old), bits(operands[1])), operands[2], old);
+        } else if (op != Op::atomic_exchange) {
+            next = emit_operation(e, ir::combination_of(op), {old, operands[1]}, type);
+        }
+        e.CreateStore(next, address);
+        return old;
+    }
+    if (op == Op::atomic_compare_exchange) {
+        Value* outcome = e.CreateAtomicCmpXchg(address, bits(operands[1]), bits(operands[2]), {},
+                                               relaxed, relaxed);
+        return e.CreateBitCast(e.CreateExtractValue(outcome, 0), type);
+    }
+    return e.CreateAtomicRMW(instruction_of(op, type->isFloatingPointTy()), address, operands[1],
+                             {}, relaxed);
+}
+
+llvm::Constant* identity_of(Op combine, llvm::Type* type) {
+    const unsigned bits = type->getScalarSizeInBits();
+    switch (combine) {
+    case Op::min: return llvm::ConstantFP::getInfinity(type, false);
+    case Op::max: return llvm::ConstantFP::getInfinity(type, true);
+    case Op::min_s: return llvm::ConstantInt::get(type, llvm::APInt::getSignedMaxValue(bits));
+    case Op::max_s: return llvm::ConstantInt::get(type, llvm::APInt::getSignedMinValue(bits));
+    case Op::min_u:
+    case Op::bit_and: return llvm::Constant::getAllOnesValue(type);
+    default:
+        return type->isFPOrFPVectorTy() ? llvm::ConstantFP::getNegativeZero(type)
+                                        : llvm::Constant::getNullValue(type);
+    }
+}
+
+/// All lanes update one place: they are combined in registers and sent as one update. Each gets the
+/// old value that it would have seen had they gone in order.
+Value* update_together(Emitter& e, const ir::Instruction& at, bool shared, Value* address) {
+    const Op combine = ir::combination_of(at.op);
+    llvm::Type* type = e.vector_type(e.kernel.type(at.result()));
+    Value* identity = identity_of(combine, type);
+    const auto moved_up = [&](Value* lanes, unsigned by) {
+        return e.CreateShuffleVector(identity, lanes,
+                                     llvm::createSequentialMask(e.width - by, e.width, 0));
+    };
+    Value* running = e.blend(e.vector(at.operands[1]), identity);
+    for (unsigned by = 1; by < e.width; by *= 2) {
+        running = emit_operation(e, combine, {moved_up(running, by), running}, type);
+    }
+    Value* old = update(e, at.op, shared, {address, e.CreateExtractElement(running, e.width - 1)});
+    return emit_operation(e, combine, {e.splat(old), moved_up(running, 1)}, type);
+}
+
+} // namespace
+
+void emit_atomic(Emitter& e, const ir::Instruction& at) {
+    const ir::Type type = e.kernel.type(at.result());
+    const bool shared = e.kernel.type(at.operands[0]) == ir::Type::shared_ptr;
+    Emitter::Scalars operands{emit_addresses(e, at, byte_size(type))};
+    if (combines_lanes(e.unit.plan.lanes, at)) {
+        e.set(at.result(), update_together(e, at, shared, operands[0]));
+        return;
+    }
+    for (size_t i = 1; i < at.operands.size(); ++i) operands.push_back(e.compact(at.operands[i]));
+    // Keeping an old value that nobody wants would turn `lock or` into a compare-and-swap loop.
+    Value* olds = e.unit.uses[at.result().id] == 0
+                      ? nullptr
+                      : llvm::Constant::getNullValue(e.vector_type(type));
+    e.set(at.result(), e.for_each_lane(e.mask, operands, olds, [&](const Emitter::Scalars& lane) {
+        return update(e, at.op, shared, lane);
+    }));
+}
+
+} // namespace heddle::cpu

@@ -1,0 +1,329 @@
+// Control flow on which the lanes agree becomes plain branches. Where they may not, lanes that jump
+// are noted at their target with the values that they bring, and the code goes on wherever other
+// lanes are waiting: the second arm of an `if`, or the end of a round or of a construct.
+
+#include "backend/cpu/emitter.hpp"
+
+#include <algorithm>
+
+namespace heddle::cpu {
+namespace {
+
+using ir::Op;
+using llvm::BasicBlock;
+using llvm::Value;
+using Values = std::span<const ir::Value>;
+
+/// Where the breaks, or the continues, of one construct meet.
+struct Join {
+    Values values{}; ///< What it defines.
+    BasicBlock* block = nullptr;
+    bool waits = false; ///< Lanes arrive at different times.
+    std::vector<llvm::AllocaInst*> variables{};
+    /// The lanes that have arrived; null if they will be all that entered the construct.
+    llvm::AllocaInst* arrived = nullptr;
+    Value* entry_mask = nullptr;
+    int loop_depth = 0;
+    bool reached = false;
+};
+
+/// An arm that is harmless and cheap with no lane active is run without testing for that.
+bool needs_active_lane(const ir::Region& arm) {
+    constexpr size_t longest = 8;
+    return arm.body.size() > longest ||
+           std::ranges::any_of(arm.body, [](const ir::Instruction& at) {
+               return has(at.op,
+                          (ir::trait::impure & ~ir::trait::terminator) | ir::trait::approximate);
+           });
+}
+
+class ControlEmitter {
+public:
+    ControlEmitter(Emitter& e, BasicBlock* done)
+        : e_(e), breaks_(e.kernel.label_count), continues_(e.kernel.label_count), waiting_{done} {}
+
+    void region(const ir::Region& region) {
+        const int64_t private_top = e_.private_top;
+        for (const ir::Instruction& at : region.body) {
+            if (!instruction(at)) break;
+        }
+        e_.private_top = private_top;
+    }
+
+private:
+    /// Returns whether the next instruction can be reached.
+    bool instruction(const ir::Instruction& at) {
+        namespace trait = ir::trait;
+        switch (at.op) {
+        case Op::block: return block(at);
+        case Op::if_: return branch(at);
+        case Op::loop:
+        case Op::for_: return loop(at);
+        case Op::break_: jump(breaks_[at.label], at.operands); break;
+        case Op::continue_: jump(continues_[at.label], at.operands); break;
+        case Op::return_: e_.CreateBr(waiting_.back()); break;
+        case Op::load:
+        case Op::store:
+        case Op::offset:
+        case Op::distance:
+        case Op::private_array:
+        case Op::shared_array: emit_memory(e_, at); break;
+        case Op::fmod:
+        case Op::remainder: emit_math(e_, at); break;
+        default:
+            if (has(at.op, trait::indivisible))
+                emit_atomic(e_, at);
+            else if (has(at.op, trait::approximate))
+                emit_math(e_, at);
+            else if (is_pure(at.op))
+                emit_arithmetic(e_, at);
+            else
+                emit_site(e_, at);
+        }
+        return !has(at.op, trait::terminator);
+    }
+
+    [[nodiscard]] const Flow& flow(const ir::Instruction& at) const {
+        return e_.unit.plan.lanes.flows[at.label];
+    }
+
+    llvm::AllocaInst* zeroed_variable(llvm::Type* type) {
+        llvm::AllocaInst* variable = e_.new_variable(type);
+        e_.CreateStore(llvm::Constant::getNullValue(type), variable);
+        return variable;
+    }
+
+    void open(Join& join, Values values, bool waits, bool may_lose_lanes) {
+        join = {.values = values,
+                .block = e_.new_block("join"),
+                .waits = waits,
+                .entry_mask = e_.mask,
+                .loop_depth = loop_depth_};
+        for (const ir::Value value : values) {
+            const ir::Type type = e_.kernel.type(value);
+            join.variables.push_back(zeroed_variable(
+                e_.shape(value).is_varying() ? e_.vector_type(type) : e_.scalar_type(type)));
+        }
+        if (may_lose_lanes) join.arrived = zeroed_variable(e_.vector_type(ir::Type::boolean));
+    }
+
+    /// Notes the active lanes and their values at `join`.
+    void deposit(Join& join, Values values) {
+        const bool after_others = join.waits && (join.reached || join.loop_depth != loop_depth_);
+        for (size_t i = 0; i < values.size(); ++i) {
+            const bool varying = e_.shape(join.values[i]).is_varying();
+            Value* value = e_.get(values[i], varying);
+            if (after_others && varying) value = e_.blend(value, e_.read(join.variables[i]));
+            e_.CreateStore(value, join.variables[i]);
+        }
+        if (join.arrived != nullptr) {
+            e_.CreateStore(after_others ? e_.CreateOr(e_.read(join.arrived), e_.active())
+                                        : e_.active(),
+                           join.arrived);
+        }
+        join.reached = true;
+    }
+
+    void jump(Join& join, Values values) {
+        deposit(join, values);
+        e_.CreateBr(join.waits ? waiting_.back() : join.block);
+    }
+
+    void go_on_if(Value* condition, BasicBlock* otherwise) {
+        BasicBlock* next = e_.new_block("next");
+        e_.CreateCondBr(condition, next, otherwise);
+        e_.SetInsertPoint(next);
+    }
+
+    void take_values(const Join& join) {
+        for (size_t i = 0; i < join.values.size(); ++i)
+            e_.set(join.values[i], e_.read(join.variables[i]));
+    }
+
+    /// Goes on at `join` with the lanes that arrived, and returns whether any can.
+    bool land(const Join& join) {
+        e_.SetInsertPoint(join.block);
+        if (!join.reached) {
+            e_.CreateBr(waiting_.back());
+            return false;
+        }
+        e_.mask = join.arrived != nullptr ? e_.read(join.arrived) : join.entry_mask;
+        if (join.arrived != nullptr && join.waits) go_on_if(e_.any(e_.mask), waiting_.back());
+        take_values(join);
+        return true;
+    }
+
+    /// Emits `inner`. If lanes may be waiting at `next`, that is where it goes when it has none.
+    void region_before(const ir::Region& inner, bool waiting, BasicBlock* next) {
+        if (waiting) waiting_.push_back(next);
+        region(inner);
+        if (waiting) waiting_.pop_back();
+    }
+
+    Join& open_breaks(const ir::Instruction& at) {
+        open(breaks_[at.label], at.results, flow(at).breaks_diverge, flow(at).loses_lanes);
+        return breaks_[at.label];
+    }
+
+    bool block(const ir::Instruction& at) {
+        const Join& end = open_breaks(at);
+        region_before(at.regions[0], end.waits, end.block);
+        return land(end);
+    }
+
+    bool branch(const ir::Instruction& at) {
+        const Join& end = open_breaks(at);
+        BasicBlock* second = e_.new_block("else");
+        if (e_.shape(at.operands[0]).is_uniform()) {
+            go_on_if(e_.scalar(at.operands[0]), second);
+            region_before(at.regions[0], end.waits, end.block);
+            e_.SetInsertPoint(second);
+            e_.mask = end.entry_mask;
+            region_before(at.regions[1], end.waits, end.block);
+            return land(end);
+        }
+        Value* condition = e_.vector(at.operands[0]);
+        Value* const masks[] = {e_.active_and(condition), e_.active_and(e_.CreateNot(condition))};
+        for (size_t arm = 0; arm < 2; ++arm) {
+            BasicBlock* next = arm == 0 ? second : end.block;
+            e_.mask = masks[arm];
+            if (needs_active_lane(at.regions[arm])) go_on_if(e_.any(e_.mask), next);
+            region_before(at.regions[arm], true, next);
+            e_.SetInsertPoint(next);
+        }
+        return land(end);
+    }
+
+    /// Goes on with the lanes for which `stay` holds. The others leave the loop with `values`.
+    void leave_unless(Value* stay, Join& end, Values values) {
+        if (!stay->getType()->isVectorTy()) {
+            BasicBlock* leave = e_.new_block("leave");
+            go_on_if(stay, leave);
+            const llvm::IRBuilderBase::InsertPointGuard staying(e_);
+            e_.SetInsertPoint(leave);
+            deposit(end, values);
+            e_.CreateBr(end.block);
+            return;
+        }
+        Value* staying = e_.active_and(e_.to_mask(stay));
+        e_.mask = e_.CreateXor(e_.active(), staying);
+        deposit(end, values);
+        e_.mask = staying;
+        go_on_if(e_.any(staying), end.block);
+    }
+
+    /// The counting of a `for`: in scalars if all lanes agree on it, else in vectors, and in 32
+    /// bits where it fits. A linear counter is kept as a scalar as well.
+    struct Count {
+        Value* to = nullptr;
+        Value* step = nullptr;
+        llvm::AllocaInst* counter = nullptr;
+        llvm::AllocaInst* first_lane = nullptr;
+        bool narrow = false;
+    };
+
+    Count start_count(const ir::Instruction& at, Join& end) {
+        const Values bounds = Values(at.operands).first(3);
+        const bool varying =
+            !std::ranges::all_of(bounds, [&](ir::Value v) { return e_.shape(v).is_uniform(); });
+        Count count{.narrow = varying && at.has(ir::Flag::narrow) &&
+                              e_.kernel.type(bounds[0]) == ir::Type::i64};
+        const auto bound = [&](size_t i) {
+            return count.narrow ? e_.low(bounds[i]) : e_.get(bounds[i], varying);
+        };
+        Value* from = bound(0);
+        count.to = bound(1);
+        count.step = bound(2);
+        count.counter = e_.new_variable(from->getType());
+        e_.CreateStore(from, count.counter);
+        if (varying && !e_.shape(at.regions[0].params[0]).is_varying()) {
+            count.first_lane = e_.new_variable(e_.scalar(bounds[0])->getType());
+            e_.CreateStore(e_.scalar(bounds[0]), count.first_lane);
+        }
+        Value* zero = llvm::Constant::getNullValue(from->getType());
+        Value* starts = e_.CreateSelect(
+            e_.CreateICmpSGT(count.step, zero), e_.CreateICmpSLT(from, count.to),
+            e_.CreateAnd(e_.CreateICmpSLT(count.step, zero), e_.CreateICmpSGT(from, count.to)));
+        leave_unless(starts, end, Values(at.operands).subspan(3));
+        return count;
+    }
+
+    void take_counter(const Count& count, ir::Value counter) {
+        if (count.first_lane != nullptr)
+            e_.set(counter, e_.read(count.first_lane));
+        else if (count.narrow)
+            e_.set_narrow(counter, e_.read(count.counter));
+        else
+            e_.set(counter, e_.read(count.counter));
+    }
+
+    /// Steps the counter, and returns whether there is another round.
+    Value* advance(const Count& count, const ir::Instruction& at) {
+        Value* now = e_.read(count.counter);
+        Value* next = e_.CreateAdd(now, count.step);
+        e_.CreateStore(next, count.counter);
+        if (count.first_lane != nullptr) {
+            e_.CreateStore(e_.CreateAdd(e_.read(count.first_lane), e_.scalar(at.operands[2])),
+                           count.first_lane);
+        }
+        const auto* step = llvm::dyn_cast<llvm::Constant>(count.step);
+        if (step != nullptr && (step->isOneValue() || step->isAllOnesValue())) {
+            return e_.CreateICmpNE(next, count.to);
+        }
+        // By the distance left, since the next value may wrap.
+        return e_.CreateSelect(
+            e_.CreateIsNeg(count.step),
+            e_.CreateICmpUGT(e_.CreateSub(now, count.to), e_.CreateNeg(count.step)),
+            e_.CreateICmpUGT(e_.CreateSub(count.to, now), count.step));
+    }
+
+    bool loop(const ir::Instruction& at) {
+        const bool counted = at.op == Op::for_;
+        const ir::Region& body = at.regions[0];
+        Join& end = open_breaks(at);
+        const Count count = counted ? start_count(at, end) : Count{};
+
+        Join& round = continues_[at.label];
+        const bool thins = flow(at).breaks_diverge || flow(at).loses_lanes;
+        open(round, Values(body.params).subspan(counted ? 1 : 0), flow(at).continues_diverge,
+             thins);
+        deposit(round, Values(at.operands).subspan(counted ? 3 : 0));
+        round.reached = false;
+        round.loop_depth = ++loop_depth_;
+        BasicBlock* start = e_.new_block("round");
+        e_.CreateBr(start);
+
+        e_.SetInsertPoint(start);
+        if (thins) {
+            e_.mask = e_.read(round.arrived);
+            e_.CreateStore(llvm::Constant::getNullValue(e_.mask->getType()), round.arrived);
+        }
+        take_values(round);
+        if (counted) take_counter(count, body.params[0]);
+        if (end.waits) waiting_.push_back(end.block);
+        region_before(body, round.waits, round.block);
+        if (land(round)) {
+            if (counted) leave_unless(advance(count, at), end, round.values);
+            if (thins) e_.CreateStore(e_.active(), round.arrived);
+            e_.CreateBr(start);
+        }
+        if (end.waits) waiting_.pop_back();
+        --loop_depth_;
+        return land(end);
+    }
+
+    Emitter& e_;
+    std::vector<Join> breaks_; ///< By label.
+    std::vector<Join> continues_;
+    std::vector<BasicBlock*> waiting_; ///< The places where lanes may be waiting, innermost last.
+    int loop_depth_ = 0;
+};
+
+} // namespace
+
+void emit_body(Emitter& e, BasicBlock* done) {
+    e.mask = e.entry_mask;
+    ControlEmitter(e, done).region(e.kernel.body);
+}
+
+} // namespace heddle::cpu

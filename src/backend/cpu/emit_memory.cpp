@@ -1,0 +1,216 @@
+// Private arrays are interleaved: byte o of an item's array, accessed s bytes at a time, lies at
+// o * width + lane * s. So a private pointer moves `width` times as far as the IR says, and a
+// uniform one names a whole vector.
+
+#include "backend/cpu/emitter.hpp"
+#include "backend/cpu/frame.hpp"
+
+#include <algorithm>
+
+namespace heddle::cpu {
+namespace {
+
+using ir::Op;
+using llvm::Value;
+
+/// A packed struct may put a field anywhere.
+constexpr llvm::Align unaligned{};
+
+bool is_private(const Emitter& e, ir::Value pointer) {
+    return e.kernel.type(pointer) == ir::Type::private_ptr;
+}
+
+int64_t scaled(const Emitter& e, ir::Value pointer, int64_t bytes) {
+    return static_cast<int64_t>(static_cast<uint64_t>(bytes) *
+                                (is_private(e, pointer) ? e.width : 1));
+}
+
+/// pointer + index * scale. An i32 index is sign-extended.
+Value* advance(Emitter& e, Value* pointer, Value* index, int64_t scale) {
+    if (scale > 0 && scale <= INT32_MAX) {
+        return e.CreateGEP(llvm::ArrayType::get(e.getInt8Ty(), static_cast<uint64_t>(scale)),
+                           pointer, index);
+    }
+    llvm::Type* wide = index->getType()->getWithNewBitWidth(64);
+    return e.CreatePtrAdd(
+        pointer, e.CreateMul(e.CreateSExt(index, wide), llvm::ConstantInt::getSigned(wide, scale)));
+}
+
+void emit_offset(Emitter& e, const ir::Instruction& at) {
+    const ir::Value pointer = at.operands[0];
+    const ir::Value steps = at.operands[1];
+    const int64_t scale = scaled(e, pointer, at.imm);
+    if (!e.shape(at.result()).is_varying()) {
+        e.set(at.result(), advance(e, e.scalar(pointer), e.scalar(steps), scale));
+        return;
+    }
+    Value* index = e.compact(steps);
+    if (at.has(ir::Flag::narrow) && !e.shape(steps).is_uniform()) index = e.low(steps);
+    Held moved{.vector = advance(e, e.compact(pointer), index, scale)};
+    if (!moved.vector->getType()->isVectorTy())
+        moved.vector = e.splat(moved.vector);
+    else if (e.shape(pointer).is_uniform())
+        moved = {.vector = moved.vector, .base = e.scalar(pointer), .index = index, .scale = scale};
+    e.held(at.result()) = moved;
+}
+
+void emit_distance(Emitter& e, const ir::Instruction& at) {
+    const bool varying = e.shape(at.result()).is_varying();
+    llvm::Type* type = varying ? e.vector_type(ir::Type::i64) : e.getInt64Ty();
+    Value* bytes = e.CreateSub(e.CreatePtrToInt(e.get(at.operands[0], varying), type),
+                               e.CreatePtrToInt(e.get(at.operands[1], varying), type));
+    e.set(at.result(),
+          is_private(e, at.operands[0]) ? e.CreateAShr(bytes, llvm::Log2_32(e.width)) : bytes);
+}
+
+/// One load or store, with the ways to do it.
+class Access {
+public:
+    Access(Emitter& e, const ir::Instruction& at, ir::Type type)
+        : e_(e), at_(at), pointer_(at.operands[0]), size_(byte_size(type)),
+          element_(e.scalar_type(type)), vector_(e.vector_type(type)),
+          own_(is_private(e, pointer_)), layout_(layout_of(e.kernel, e.unit.plan.lanes, at)) {}
+
+    Value* load() {
+        if (layout_ == Layout::single) return e_.CreateAlignedLoad(element_, first(), unaligned);
+        if (layout_ == Layout::scattered) return gather();
+        const auto whole = [&] {
+            return in_order(e_.CreateAlignedLoad(vector_, lowest(), unaligned));
+        };
+        if (e_.mask == nullptr || own_) return whole();
+        if (size_ >= e_.target.masked_access_from) {
+            return in_order(e_.CreateMaskedLoad(vector_, lowest(), unaligned,
+                                                e_.to_bits(in_order(e_.mask)), zeros()));
+        }
+        return e_.choose(e_.all(e_.mask), whole, [&] { return load_by_lane(); });
+    }
+
+    void store(ir::Value value) {
+        if (layout_ == Layout::single) {
+            // Items that store different values to one place race, so any one of them will do.
+            Value* lane = e_.shape(value).is_uniform() ? nullptr : e_.first_lane(e_.mask);
+            e_.CreateAlignedStore(e_.in_lane(value, lane), first(), unaligned);
+        } else if (layout_ == Layout::scattered) {
+            scatter(value);
+        } else if (e_.mask == nullptr || own_) {
+            store_whole(e_.mask == nullptr ? e_.vector(value) : e_.blend(e_.vector(value), load()));
+        } else if (e_.target.mask_registers) {
+            store_masked(value);
+        } else {
+            // Without mask registers a masked store is many times slower than a plain one.
+            e_.choose(
+                e_.all(e_.mask), [&] { return store_whole(e_.vector(value)); },
+                [&] { return store_masked(value); });
+        }
+    }
+
+private:
+    Value* zeros() { return llvm::Constant::getNullValue(vector_); }
+    Value* addresses() { return emit_addresses(e_, at_, size_); }
+
+    Value* first() {
+        return e_.CreatePtrAdd(e_.scalar(pointer_), e_.getInt64(scaled(e_, pointer_, at_.imm)));
+    }
+
+    Value* lowest() {
+        if (layout_ == Layout::forwards) return first();
+        return e_.CreatePtrAdd(first(), e_.getInt64(-int64_t{size_} * (e_.width - 1)));
+    }
+
+    /// Between the order of the lanes and that of memory.
+    Value* in_order(Value* lanes) {
+        return layout_ == Layout::forwards ? lanes : e_.CreateVectorReverse(lanes);
+    }
+
+    Value* load_by_lane() {
+        return e_.for_each_lane(e_.mask, {addresses()}, zeros(), [&](const Emitter::Scalars& lane) {
+            return e_.CreateAlignedLoad(element_, lane[0], unaligned);
+        });
+    }
+
+    Value* gather() {
+        if (e_.mask != nullptr && size_ < e_.target.gather_from) return load_by_lane();
+        return e_.CreateMaskedGather(vector_, addresses(), llvm::Align(size_),
+                                     e_.to_bits(e_.active()), zeros());
+    }
+
+    Value* store_whole(Value* lanes) {
+        e_.CreateAlignedStore(in_order(lanes), lowest(), unaligned);
+        return nullptr;
+    }
+
+    Value* store_masked(ir::Value value) {
+        if (size_ < e_.target.masked_access_from) return store_by_lane(value);
+        e_.CreateMaskedStore(in_order(e_.vector(value)), lowest(), unaligned,
+                             e_.to_bits(in_order(e_.mask)));
+        return nullptr;
+    }
+
+    Value* store_by_lane(ir::Value value) {
+        return e_.for_each_lane(e_.mask, {addresses(), e_.compact(value)}, nullptr,
+                                [&](const Emitter::Scalars& lane) {
+                                    return e_.CreateAlignedStore(lane[1], lane[0], unaligned);
+                                });
+    }
+
+    void scatter(ir::Value value) {
+        if (e_.mask != nullptr && size_ < e_.target.scatter_from)
+            store_by_lane(value);
+        else
+            e_.CreateMaskedScatter(e_.vector(value), addresses(), llvm::Align(size_),
+                                   e_.to_bits(e_.active()));
+    }
+
+    Emitter& e_;
+    const ir::Instruction& at_;
+    ir::Value pointer_;
+    int size_;
+    llvm::Type* element_;
+    llvm::Type* vector_;
+    bool own_; ///< Private memory, which inactive lanes may touch too.
+    Layout layout_;
+};
+
+} // namespace
+
+Value* emit_addresses(Emitter& e, const ir::Instruction& at, int size) {
+    const ir::Value pointer = at.operands[0];
+    const Held& held = e.held(pointer);
+    Value* offset = e.getInt64(scaled(e, pointer, at.imm));
+    Value* addresses = nullptr;
+    if (held.base != nullptr) {
+        addresses = advance(e, e.CreatePtrAdd(held.base, offset), held.index, held.scale);
+    } else if (held.vector != nullptr) {
+        addresses = e.CreatePtrAdd(held.vector, offset);
+    } else {
+        addresses = e.CreatePtrAdd(held.scalar, offset);
+        const int64_t stride = e.shape(pointer).stride;
+        if (stride != 0) addresses = e.CreatePtrAdd(addresses, e.ramp(e.getInt32Ty(), stride));
+    }
+    return is_private(e, pointer) ? e.CreatePtrAdd(addresses, e.ramp(e.getInt32Ty(), size))
+                                  : addresses;
+}
+
+void emit_memory(Emitter& e, const ir::Instruction& at) {
+    switch (at.op) {
+    case Op::private_array:
+        e.set(at.result(), e.CreatePtrAdd(e.scratch, e.getInt64(e.private_top)));
+        e.private_top += align_scratch(at.imm * e.width);
+        e.unit.private_bytes = std::max(e.unit.private_bytes, e.private_top);
+        break;
+    case Op::shared_array:
+        e.set(at.result(),
+              e.CreatePtrAdd(e.unit.shared, e.getInt64(e.unit.shared_offsets.at(&at))));
+        break;
+    case Op::offset: emit_offset(e, at); break;
+    case Op::distance: emit_distance(e, at); break;
+    case Op::load: {
+        Value* loaded = Access(e, at, e.kernel.type(at.result())).load();
+        e.set(at.result(), loaded);
+        break;
+    }
+    default: Access(e, at, e.kernel.type(at.operands[1])).store(at.operands[1]);
+    }
+}
+
+} // namespace heddle::cpu

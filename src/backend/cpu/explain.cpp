@@ -1,0 +1,93 @@
+#include "backend/cpu/explain.hpp"
+
+#include "backend/cpu/compile.hpp"
+#include "ir/text.hpp"
+#include "ir/walk.hpp"
+#include "opt/origins.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace heddle::cpu {
+namespace {
+
+using ir::Op;
+
+class Notes {
+public:
+    Notes(const ir::Module& module, const Plan& plan)
+        : module_(module), kernel_(module.kernel()), lanes_(plan.lanes),
+          origins_(opt::pointer_origins(kernel_)), definitions_(ir::definitions(kernel_)) {
+        ir::walk(kernel_.body, [&](const ir::Instruction& at) {
+            if (at.op == Op::load || at.op == Op::store) note(accesses_, at, access(at));
+            if (has(at.op, ir::trait::indivisible)) note(accesses_, at, atomic(at));
+            if (is_check(at.op) && !at.has(ir::Flag::assumed)) note(checks_, at, check(at));
+        });
+    }
+
+    [[nodiscard]] std::string text() const {
+        return fmt::format("Accesses:{}\nChecks that remain:{}\n",
+                           accesses_.empty() ? " none" : accesses_,
+                           checks_.empty() ? " none" : checks_);
+    }
+
+private:
+    void note(std::string& list, const ir::Instruction& at, const std::string& what) const {
+        list += fmt::format("\n  {}: {}", module_.where(at.position), what);
+    }
+
+    [[nodiscard]] std::string array(ir::Value pointer) const {
+        const ir::Value origin = origins_[pointer.id];
+        if (!origin.valid()) return "a pointer's target";
+        if (const ir::Instruction* source = definitions_[origin.id]) {
+            if (!source->text.empty()) return source->text;
+            return source->op == Op::shared_array ? "a shared array" : "a private array";
+        }
+        const std::vector<ir::Value>& params = kernel_.body.params;
+        return module_.parameters[std::ranges::find(params, origin) - params.begin()].name;
+    }
+
+    [[nodiscard]] std::string access(const ir::Instruction& at) const {
+        const bool load = at.op == Op::load;
+        const char* kind = load ? "gather from" : "scatter to";
+        switch (layout_of(kernel_, lanes_, at)) {
+        case Layout::single: kind = load ? "scalar load from" : "scalar store to"; break;
+        case Layout::forwards:
+        case Layout::backwards: kind = load ? "vector load from" : "vector store to"; break;
+        case Layout::scattered: break;
+        }
+        return fmt::format("{} {}", kind, array(at.operands[0]));
+    }
+
+    [[nodiscard]] std::string atomic(const ir::Instruction& at) const {
+        return fmt::format("one atomic for {} on {}",
+                           combines_lanes(lanes_, at) ? "all lanes" : "each lane",
+                           array(at.operands[0]));
+    }
+
+    static std::string check(const ir::Instruction& at) {
+        if (at.op == Op::check_divisor) return "divisor";
+        return fmt::format("{} {}", at.op == Op::check_index ? "index into" : "pointer", at.text);
+    }
+
+    const ir::Module& module_;
+    const ir::Function& kernel_;
+    const Lanes& lanes_;
+    std::vector<ir::Value> origins_;
+    std::vector<const ir::Instruction*> definitions_;
+    std::string accesses_;
+    std::string checks_;
+};
+
+} // namespace
+
+std::string explain(const ir::Module& module, const Target& target, const Plan& plan) {
+    return fmt::format("Kernel \"{}\" on cpu ({}, {}): {} items a step along dimension {}\n{}\n"
+                       "Optimised IR:\n{}\nAssembly:\n{}",
+                       module.name(), target.cpu, target.isa, plan.step(), plan.axis,
+                       Notes(module, plan).text(), ir::print(module),
+                       compile(module, target, plan, Output::assembly));
+}
+
+} // namespace heddle::cpu

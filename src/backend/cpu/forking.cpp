@@ -1,0 +1,53 @@
+#include "backend/cpu/forking.hpp"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <mutex>
+
+namespace heddle::cpu {
+namespace {
+
+constexpr pthread_rwlock_t unlocked = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+
+// These describe the process, not a device, and have no destructors to run at exit.
+pthread_rwlock_t fork_lock = unlocked;
+std::atomic<bool> threads_claimed = false;
+std::atomic<bool> threads_lost = false;
+
+void watch_forks() {
+    static std::once_flag once;
+    std::call_once(once, [] {
+        pthread_atfork([] { pthread_rwlock_wrlock(&fork_lock); },
+                       [] { pthread_rwlock_unlock(&fork_lock); },
+                       [] {
+                           fork_lock = unlocked;
+                           threads_lost = threads_claimed.load();
+                       });
+    });
+}
+
+} // namespace
+
+NoFork::NoFork() {
+    watch_forks();
+    pthread_rwlock_rdlock(&fork_lock);
+}
+
+NoFork::~NoFork() {
+    pthread_rwlock_unlock(&fork_lock);
+}
+
+bool claim_threads() {
+    if (!threads_claimed.load(std::memory_order_relaxed)) {
+        watch_forks();
+        threads_claimed = true;
+    }
+    return !threads_are_lost();
+}
+
+bool threads_are_lost() {
+    return threads_lost.load(std::memory_order_relaxed);
+}
+
+} // namespace heddle::cpu

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "ir/module.hpp"
+#include "runtime/launch.hpp"
+
+#include <cstddef>
+
+/// The contract between generated code and the rest of the back end.
+namespace heddle::cpu {
+
+/// What one call of a kernel's code works on: a run of items along the last dimension or, for a
+/// kernel that needs groups, one group. Each thread has its own.
+struct Frame {
+    /// Two for each parameter: a scalar's bits and nothing; a buffer's address and length; or a
+    /// shared array's offset from `shared` and length.
+    const uint64_t* arguments;
+    runtime::Extents extent;
+    runtime::Extents group_size;
+    runtime::Extents origin; ///< The index of the first item.
+    runtime::Extents group;  ///< The group's number.
+    int64_t count;           ///< The items of the run.
+    std::byte* shared;       ///< The group's shared arrays.
+    std::byte* scratch;      ///< For each vector: private arrays, and values kept over a barrier.
+
+    const runtime::Launch* launch;
+    const ir::Module* module;
+    const ir::Instruction* const* sites;
+
+    /// Written by a fault: the item, and the operands of its site. Also a `print`'s operands.
+    runtime::Extents item;
+    std::array<ir::Bits, ir::limits::max_message_values + 2> operands;
+};
+
+/// Returns 0, or the number of the site that faulted.
+using Entry = uint32_t (*)(Frame*);
+
+constexpr size_t scratch_alignment = 64;
+
+constexpr int64_t align_scratch(int64_t bytes) {
+    constexpr auto unit = static_cast<int64_t>(scratch_alignment);
+    return (bytes + unit - 1) / unit * unit;
+}
+
+/// What the code defines: its Entry, and an int64_t with the scratch bytes that a vector needs.
+constexpr const char* entry_symbol = "heddle_kernel";
+constexpr const char* scratch_symbol = "heddle_scratch_bytes";
+
+/// The instructions that the code reports by number: those that fault or print, and barriers.
+/// Number 0 is null.
+std::vector<const ir::Instruction*> sites_of(const ir::Function& kernel);
+
+/// The bytes of the kernel's own shared arrays, which lie first in Frame::shared, in order.
+int64_t fixed_shared_bytes(const ir::Function& kernel);
+
+/// What the code may call, besides SLEEF and the C library:
+///   void heddle_print(Frame*, uint32_t site)
+///   uint32_t heddle_is_live(Frame*, const void* pointer, int64_t bytes)
+///   Bits heddle_evaluate(uint32_t op, uint32_t type, Bits a, Bits b)
+/// Returns the address of one of those, or null.
+void* find_service(const std::string& symbol);
+
+} // namespace heddle::cpu

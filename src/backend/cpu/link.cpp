@@ -1,0 +1,90 @@
+// ORC's headers are slow to compile, so nothing else includes them.
+
+#include "backend/cpu/link.hpp"
+
+#include "backend/cpu/forking.hpp"
+
+#include <heddle/error.hpp>
+
+#include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
+#include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
+#include <llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h>
+
+namespace heddle::cpu {
+namespace {
+
+namespace orc = llvm::orc;
+
+void check(llvm::Error error, const std::string& reported = {}) {
+    if (error) {
+        throw CompileError("cannot load the code of a kernel: " + reported +
+                           llvm::toString(std::move(error)));
+    }
+}
+
+template <class T>
+T checked(llvm::Expected<T> expected, const std::string& reported = {}) {
+    check(expected.takeError(), reported);
+    return std::move(*expected);
+}
+
+class Services : public orc::DefinitionGenerator {
+public:
+    llvm::Error tryToGenerate(orc::LookupState& /*state*/, orc::LookupKind /*kind*/,
+                              orc::JITDylib& library, orc::JITDylibLookupFlags /*flags*/,
+                              const orc::SymbolLookupSet& wanted) override {
+        orc::SymbolMap found;
+        for (const auto& [name, flags] : wanted) {
+            if (void* address = find_service((*name).str())) {
+                found[name] = {orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Exported};
+            }
+        }
+        if (found.empty()) return llvm::Error::success();
+        return library.define(orc::absoluteSymbols(std::move(found)));
+    }
+};
+
+} // namespace
+
+/// Each object has a session of its own, so nothing is shared and all is freed with it.
+class LinkedCode::Session {
+public:
+    Session()
+        : session_(checked(orc::SelfExecutorProcessControl::Create(
+              nullptr, std::make_unique<orc::InPlaceTaskDispatcher>()))),
+          layer_(session_), library_(session_.createBareJITDylib("kernel")) {
+        session_.setErrorReporter(
+            [this](llvm::Error error) { reported_ += llvm::toString(std::move(error)) + "; "; });
+        library_.addGenerator(std::make_unique<Services>());
+    }
+
+    ~Session() { llvm::consumeError(session_.endSession()); }
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+
+    void add(std::string_view object) {
+        check(layer_.add(library_, llvm::MemoryBuffer::getMemBufferCopy(object)));
+    }
+
+    orc::ExecutorAddr find(const char* symbol) {
+        return checked(session_.lookup({&library_}, symbol), reported_).getAddress();
+    }
+
+private:
+    std::string reported_;
+    orc::ExecutionSession session_;
+    orc::ObjectLinkingLayer layer_;
+    orc::JITDylib& library_;
+};
+
+LinkedCode::LinkedCode(std::string_view object) {
+    const NoFork no_fork;
+    session_ = std::make_unique<Session>();
+    session_->add(object);
+    entry_ = session_->find(entry_symbol).toPtr<Entry>();
+    scratch_bytes_ = *session_->find(scratch_symbol).toPtr<const int64_t*>();
+}
+
+LinkedCode::~LinkedCode() = default;
+
+} // namespace heddle::cpu

@@ -1,0 +1,83 @@
+#include "backend/cpu/threads.hpp"
+
+#include "backend/cpu/forking.hpp"
+
+#include <heddle/error.hpp>
+
+#include <fmt/format.h>
+#include <oneapi/tbb/blocked_range.h>
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <charconv>
+#include <optional>
+
+namespace heddle::cpu {
+namespace {
+
+constexpr int most_threads = 1024;
+
+int parse_count(std::string_view setting) {
+    if (setting.empty()) return threads_are_lost() ? 1 : tbb::info::default_concurrency();
+    int count = 0;
+    const char* end = setting.data() + setting.size();
+    if (std::from_chars(setting.data(), end, count).ptr != end || count < 1 ||
+        count > most_threads) {
+        throw UsageError(
+            fmt::format("HEDDLE_THREADS is \"{}\", but must be a whole number from 1 to {}",
+                        setting, most_threads));
+    }
+    return count;
+}
+
+} // namespace
+
+struct Threads::Arena {
+    explicit Arena(int count) : arena(count) {
+        // Otherwise oneTBB starts no more threads than there are cores.
+        if (count > tbb::info::default_concurrency()) {
+            allowance.emplace(tbb::global_control::max_allowed_parallelism, count);
+        }
+        arena.initialize();
+    }
+
+    std::optional<tbb::global_control> allowance;
+    tbb::task_arena arena;
+};
+
+Threads::Threads(std::string_view setting) : count_(parse_count(setting)) {}
+
+Threads::~Threads() {
+    // In a forked child, oneTBB may wait for a thread that is gone.
+    if (threads_are_lost()) [[maybe_unused]]
+        const Arena* abandoned = arena_.release();
+}
+
+int Threads::count() const {
+    return threads_are_lost() ? 1 : count_;
+}
+
+void Threads::share(int64_t units, int64_t grain, const Work& work) {
+    if (!claim_threads()) {
+        work(0, units);
+        return;
+    }
+    std::call_once(started_, [&] { arena_ = std::make_unique<Arena>(count_); });
+    arena_->arena.execute([&] {
+        // Isolated, so that cancelling a task of the caller's cannot skip items in silence.
+        tbb::task_group_context context(tbb::task_group_context::isolated);
+        // A thread that waits here must not take up another caller's kernel, which may be long.
+        tbb::this_task_arena::isolate([&] {
+            tbb::parallel_for(
+                tbb::blocked_range<int64_t>(0, units, static_cast<size_t>(grain)),
+                [&](const tbb::blocked_range<int64_t>& run) {
+                    if (!work(run.begin(), run.end())) context.cancel_group_execution();
+                },
+                context);
+        });
+    });
+}
+
+} // namespace heddle::cpu

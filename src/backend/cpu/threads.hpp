@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+
+namespace heddle::cpu {
+
+/// The threads of one device: oneTBB's workers, and whichever thread calls. None starts until the
+/// first `share`.
+class Threads {
+public:
+    /// `setting` is the text of HEDDLE_THREADS; empty for as many as this process may use. Throws
+    /// UsageError.
+    explicit Threads(std::string_view setting);
+    ~Threads();
+    Threads(const Threads&) = delete;
+    Threads& operator=(const Threads&) = delete;
+
+    [[nodiscard]] int count() const;
+
+    /// Works on the units from `first` to `last`, and returns false to drop those not yet begun.
+    using Work = std::function<bool(int64_t first, int64_t last)>;
+    /// Shares `units` among the threads, in runs of about `grain` or more, and waits.
+    void share(int64_t units, int64_t grain, const Work& work);
+
+private:
+    struct Arena;
+
+    int count_;
+    std::once_flag started_;
+    std::unique_ptr<Arena> arena_;
+};
+
+} // namespace heddle::cpu

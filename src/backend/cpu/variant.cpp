@@ -1,0 +1,174 @@
+#include "backend/cpu/variant.hpp"
+
+#include "backend/cpu/compile.hpp"
+#include "runtime/backend.hpp"
+#include "runtime/fault.hpp"
+
+#include <heddle/error.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+
+namespace heddle::cpu {
+namespace {
+
+/// In nanoseconds, by Plan::item_cost. Less work than the first is done sooner by the caller alone;
+/// the second keeps the cost of handing out a run of items small beside the run.
+constexpr double least_shared_work = 4000;
+constexpr double least_run = 1000;
+
+constexpr size_t scratch_on_stack = size_t{32} * 1024;
+
+std::string object_for(const ir::Module& module, const Target& target, const Plan& plan,
+                       const runtime::Cache& cache) {
+    const std::string recipe = recipe_of(module, target, plan);
+    if (std::optional<std::string> cached = cache.load(recipe)) return std::move(*cached);
+    std::string object = compile(module, target, plan, Output::object);
+    cache.store(recipe, object);
+    return object;
+}
+
+int64_t divide_up(int64_t count, int64_t size) {
+    return ((count - 1) / size) + 1;
+}
+
+} // namespace
+
+/// One launch. Its work is a row-major grid of units: groups, or else steps along the last
+/// dimension.
+class Variant::Run {
+public:
+    Run(const Variant& variant, const runtime::Launch& launch, std::pmr::memory_resource* memory)
+        : variant_(variant), launch_(launch), axis_(static_cast<size_t>(variant.plan_.axis)),
+          arguments_(2 * launch.arguments.size(), memory),
+          shared_bytes_(variant.fixed_shared_bytes_) {
+        for (size_t i = 0; i < launch.arguments.size(); ++i) {
+            const runtime::Argument& argument = launch.arguments[i];
+            const int64_t element_size = variant.module_.parameters[i].element_size;
+            uint64_t& value = arguments_[2 * i];
+            if (argument.memory != nullptr) {
+                value = argument.memory->address() + static_cast<uint64_t>(argument.byte_offset);
+            } else if (variant.module_.kernel().type(variant.module_.kernel().body.params[i]) ==
+                       ir::Type::shared_ptr) {
+                value = static_cast<uint64_t>(shared_bytes_);
+                shared_bytes_ += align_scratch(argument.count * element_size);
+            } else {
+                value = argument.bits;
+            }
+            arguments_[(2 * i) + 1] = static_cast<uint64_t>(argument.count);
+        }
+        const int64_t step = variant.plan_.step();
+        if (variant.plan_.groups)
+            unit_ = launch.group;
+        else
+            unit_[axis_] = step;
+        for (size_t i = 0; i <= axis_; ++i) {
+            grid_[i] = divide_up(launch.extent[i], unit_[i]);
+            vectors_ *= i == axis_ ? divide_up(unit_[i], step) : unit_[i];
+        }
+    }
+
+    void on(Threads& threads) {
+        const int64_t units = grid_[0] * grid_[1] * grid_[2];
+        const double unit_cost =
+            variant_.plan_.item_cost * static_cast<double>(vectors_ * variant_.plan_.step());
+        if (units == 1 || unit_cost * static_cast<double>(units) < least_shared_work ||
+            threads.count() == 1) {
+            work(0, units);
+        } else {
+            const auto grain = static_cast<int64_t>(least_run / unit_cost) + 1;
+            threads.share(units, grain,
+                          [this](int64_t first, int64_t last) { return work(first, last); });
+        }
+        if (fault_) runtime::throw_fault(variant_.module_, launch_.rank, *fault_);
+    }
+
+private:
+    bool work(int64_t first, int64_t last) {
+        const auto bytes =
+            static_cast<size_t>(shared_bytes_ + (vectors_ * variant_.code_.scratch_bytes()));
+        alignas(scratch_alignment) std::byte on_stack[scratch_on_stack];
+        std::pmr::monotonic_buffer_resource memory(on_stack, sizeof on_stack,
+                                                   std::pmr::new_delete_resource());
+        Frame frame; // NOLINT(cppcoreguidelines-pro-type-member-init): the rest is the code's to
+                     // write.
+        frame.arguments = arguments_.data();
+        frame.extent = launch_.extent;
+        frame.group_size = launch_.group;
+        frame.shared = allocate(memory, bytes);
+        frame.scratch = frame.shared + shared_bytes_;
+        frame.launch = &launch_;
+        frame.module = &variant_.module_;
+        frame.sites = variant_.sites_.data();
+
+        runtime::Extents& place = frame.group = {};
+        for (int64_t rest = first, i = static_cast<int64_t>(axis_); rest != 0; --i) {
+            place[i] = rest % grid_[i];
+            rest /= grid_[i];
+        }
+        const KernelFloatMode mode;
+        for (int64_t unit = first; unit < last;) {
+            if (faulted_.load(std::memory_order_relaxed)) return false;
+            for (size_t i = 0; i < place.size(); ++i) frame.origin[i] = place[i] * unit_[i];
+            const int64_t taken =
+                variant_.plan_.groups ? 1 : std::min(last - unit, grid_[axis_] - place[axis_]);
+            const bool ends_row = place[axis_] + taken == grid_[axis_];
+            frame.count =
+                ends_row ? launch_.extent[axis_] - frame.origin[axis_] : taken * unit_[axis_];
+            if (const uint32_t site = variant_.code_.entry()(&frame); site != 0) {
+                note_fault(*variant_.sites_[site], frame);
+                return false;
+            }
+            unit += taken;
+            place[axis_] += taken;
+            for (size_t i = axis_; i > 0 && place[i] == grid_[i]; --i) {
+                place[i] = 0;
+                ++place[i - 1];
+            }
+        }
+        return true;
+    }
+
+    std::byte* allocate(std::pmr::memory_resource& memory, size_t bytes) const {
+        try {
+            return static_cast<std::byte*>(memory.allocate(bytes, scratch_alignment));
+        } catch (const std::bad_alloc&) {
+            throw DeviceError(
+                fmt::format("kernel \"{}\": no memory is left for the {} bytes of a thread's "
+                            "private and shared arrays",
+                            variant_.module_.name(), bytes));
+        }
+    }
+
+    void note_fault(const ir::Instruction& site, const Frame& frame) {
+        if (faulted_.exchange(true)) return;
+        fault_ = runtime::report_fault(variant_.module_.kernel(), site,
+                                       std::span(frame.operands).first(site.operands.size()),
+                                       frame.item);
+    }
+
+    const Variant& variant_;
+    const runtime::Launch& launch_;
+    size_t axis_;
+    std::pmr::vector<uint64_t> arguments_;
+    int64_t shared_bytes_;
+    runtime::Extents unit_{1, 1, 1}; ///< The items of a unit.
+    runtime::Extents grid_{1, 1, 1}; ///< The units of the launch.
+    int64_t vectors_ = 1;            ///< The steps of a unit.
+    std::atomic<bool> faulted_ = false;
+    std::optional<runtime::FaultReport> fault_;
+};
+
+Variant::Variant(ir::Module module, Plan plan, const Target& target, const runtime::Cache& cache)
+    : module_(std::move(module)), plan_(std::move(plan)), sites_(sites_of(module_.kernel())),
+      fixed_shared_bytes_(fixed_shared_bytes(module_.kernel())),
+      code_(object_for(module_, target, plan_, cache)) {}
+
+void Variant::run(const runtime::Launch& launch, Threads& threads,
+                  std::pmr::memory_resource* memory) const {
+    Run(*this, launch, memory).on(threads);
+}
+
+} // namespace heddle::cpu

@@ -106,6 +106,16 @@ TEST_P(Control, RequireFaultsWithItsMessageEvenWhenUnchecked) {
                 AllOf(HasSubstr(at_line(line + 1)), HasSubstr("100% of %d items")));
 }
 
+TEST(Options, ReachTheRecordedKernel) {
+    const auto text_with = [](KernelOptions options) {
+        return Device::open("check").explain(Kernel{"options", [](Item) {}, options});
+    };
+    EXPECT_THAT(text_with({}), Not(AnyOf(HasSubstr("fast_math"), HasSubstr("unchecked"))));
+    EXPECT_THAT(text_with(fast_math), AllOf(HasSubstr("fast_math"), Not(HasSubstr("unchecked"))));
+    EXPECT_THAT(text_with(unchecked | fast_math),
+                AllOf(HasSubstr("fast_math"), HasSubstr("unchecked")));
+}
+
 TEST_P(Control, PrintFollowsPrintf) {
     const Kernel kernel{"print", [](Item it, Val<uint8_t> byte) {
                             print("item %ld: %i %.1f %c%% ", it.index(), byte, 2.5, 'x');

@@ -27,6 +27,11 @@ TEST_P(Memory, ANamedElementIsAValue) {
     EXPECT_EQ(y.download(), (vector<int>{2, 1, 3, 3, 3}));
 }
 
+TEST_P(Memory, AnUpdateReadsItsElementAfterItsRightSideRan) {
+    const Kernel kernel{"order", [](Item, Out<int> out) { out[0] += (out[0] = 10) + 1; }};
+    EXPECT_EQ(output<int>(kernel, Range{1}, 1), vector<int>{21});
+}
+
 TEST_P(Memory, ACopyOfAVariableIsIndependent) {
     const Kernel kernel{"copies", [](Item, Out<int> out) {
                             Var<int> a = 1;

@@ -103,33 +103,43 @@ void keep_best_of_fresh_process(const char* kernel, StartTime& best) {
     best.first_result = std::min(best.first_result, std::strtod(rest, nullptr));
 }
 
+void print_heading() {
+    fmt::print("\n{:<32}{:>11}{:>11}{:>14}\n", "Recording to first result, ms", "cold", "cached",
+               "Device::open");
+}
+
+/// Prints a row, and gives its best milliseconds: cold, and from the cache.
+std::pair<double, double> measure_subject(const Subject& subject, int rounds) {
+    wait_until_idle();
+    StartTime cold;
+    StartTime cached;
+    for (int round = 0; round < rounds; ++round) {
+        const ScratchCache cache;
+        keep_best_of_fresh_process(subject.name, cold);
+        keep_best_of_fresh_process(subject.name, cached);
+    }
+    fmt::print("{:<32}{:>11.2f}{:>11.2f}{:>14.2f}\n", subject.name, cold.first_result * 1e3,
+               cached.first_result * 1e3, cached.open * 1e3);
+    return {cold.first_result * 1e3, cached.first_result * 1e3};
+}
+
 } // namespace
 
 std::vector<Target> measure_compile(int rounds) {
-    wait_until_idle();
-    fmt::print("\n{:<32}{:>11}{:>11}{:>14}\n", "Recording to first result, ms", "cold", "cached",
-               "Device::open");
-    std::vector<Target> targets;
+    print_heading();
+    const auto [cold, cached] = measure_subject(subjects.front(), rounds);
+    return {
+        {"Black-Scholes, cold", "under 30 ms", fmt::format("{:.2f} ms", cold), cold < 30},
+        {"Black-Scholes, from the cache", "under 2 ms", fmt::format("{:.2f} ms", cached),
+         cached < 2},
+    };
+}
+
+void measure_large_compiles() {
+    print_heading();
     for (const Subject& subject : subjects) {
-        StartTime cold;
-        StartTime cached;
-        for (int round = 0; round < rounds; ++round) {
-            const ScratchCache cache;
-            keep_best_of_fresh_process(subject.name, cold);
-            keep_best_of_fresh_process(subject.name, cached);
-        }
-        fmt::print("{:<32}{:>11.2f}{:>11.2f}{:>14.2f}\n", subject.name, cold.first_result * 1e3,
-                   cached.first_result * 1e3, cached.open * 1e3);
-        if (subject.prepare != options) continue;
-        const auto under = [&](const char* measure, const StartTime& time, double goal) {
-            const double milliseconds = time.first_result * 1e3;
-            targets.push_back({measure, fmt::format("under {} ms", goal),
-                               fmt::format("{:.2f} ms", milliseconds), milliseconds < goal});
-        };
-        under("Black-Scholes, cold", cold, 30);
-        under("Black-Scholes, from the cache", cached, 2);
+        if (subject.operations > 0) measure_subject(subject, 1);
     }
-    return targets;
 }
 
 void print_first_result_time(const std::string& kernel) {

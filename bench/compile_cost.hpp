@@ -4,11 +4,14 @@
 
 namespace bench {
 
-/// Prints the time from recording a kernel to its first result, in a fresh process: with an empty
-/// cache, and from the cache. The kernels are Black-Scholes and four large ones.
+/// Prints the time from recording Black-Scholes to its first result, in a fresh process: with an
+/// empty cache, and from the cache.
 std::vector<Target> measure_compile(int rounds);
 
-/// The fresh process's part of that: prints its seconds for opening the device, and for `kernel`.
+/// The same, once each, for kernels of 1,000 and of 10,000 operations.
+void measure_large_compiles();
+
+/// The fresh process's part of those: prints its seconds for opening the device, and for `kernel`.
 void print_first_result_time(const std::string& kernel);
 
 } // namespace bench

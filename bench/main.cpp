@@ -37,7 +37,7 @@ struct Options {
 };
 
 void declare_options(CLI::App& app, Options& options) {
-    std::vector<std::string> parts{"workloads", "launch", "compile"};
+    std::vector<std::string> parts{"workloads", "launch", "compile", "large"};
     for (const Entry& entry : workloads) parts.emplace_back(entry.name);
     app.add_option("--only", options.only, "What to measure")
         ->delimiter(',')
@@ -52,7 +52,7 @@ void declare_options(CLI::App& app, Options& options) {
         ->check(CLI::Range(1e-6, 32.0));
     app.add_flag("--explain", options.explain, "Print Heddle's generated code, and time nothing");
     app.add_option("--first-result", options.first_result,
-                   "Time one row of `compile` in this process, for a profiler");
+                   "Time one row of `compile` or `large` in this process, for a profiler");
 }
 
 std::vector<Contender> open_contenders(const Options& options) {
@@ -116,6 +116,7 @@ void measure(const Options& options) {
     };
     if (options.wants("launch")) add(measure_launch(contenders, options.rounds));
     if (options.wants("compile")) add(measure_compile(options.rounds));
+    if (options.wants("large")) measure_large_compiles();
     print_targets(targets);
 }
 

@@ -10,9 +10,9 @@ using namespace heddle;
 
 constexpr int width = 1280, height = 720;
 constexpr int cols = 2 * width, rows = 2 * height; // Four samples a pixel.
-constexpr int limit = 1000;
+constexpr int limit = 600;
 constexpr float step = 0.012f / cols;
-constexpr float left = -0.7463f - step * width, top = 0.1102f + step * height;
+constexpr float left = -0.7468f - step * width, top = 0.1102f + step * height;
 
 // How many iterations a point takes to escape, with a fraction that smooths the colours, or 0.
 void escape(Item it, Out<float> times) {

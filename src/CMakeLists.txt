@@ -14,7 +14,8 @@ target_include_directories(heddle PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
 target_compile_features(heddle PUBLIC cxx_std_20)
 set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(heddle PROPERTIES LINK_DEPENDS ${exports})
-target_link_options(heddle PRIVATE "LINKER:--version-script=${exports}" LINKER:--gc-sections)
+target_link_options(heddle PRIVATE "LINKER:--version-script=${exports}" LINKER:--gc-sections
+                                   LINKER:-z,defs)
 
 # Makes the sources of `folder` the library heddle_<name>, for the tests of that layer, and a part
 # of the shared library. Further arguments are the layers that it stands on.

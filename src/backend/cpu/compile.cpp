@@ -8,6 +8,7 @@
 #include <heddle/error.hpp>
 
 #include <fmt/format.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/LegacyPassManager.h>
@@ -63,6 +64,7 @@ std::string compile(const ir::Module& module, const Target& target, const Plan& 
     // masks back into i1 vectors, and in LLVM 22.1 moves a masked load past a store that aliases
     // it.
     llvm::legacy::PassManager passes;
+    passes.add(llvm::createTargetTransformInfoWrapperPass(machine->getTargetIRAnalysis()));
     passes.add(llvm::createDeadCodeEliminationPass());
     passes.add(llvm::createCFGSimplificationPass());
     passes.add(llvm::createEarlyCSEPass());

@@ -1,0 +1,3 @@
+if(HEDDLE_CPU)
+  heddle_test(cpu heddle)
+endif()

@@ -1,0 +1,1 @@
+heddle_test(ir heddle_ir)

@@ -46,7 +46,8 @@ test:
 
 test-all: export HEDDLE_TEST_ALL = 1
 test-all: test
-	"$(BUILD)/tests/random/random_kernels" $(RANDOM_KERNELS)
+	HEDDLE_CACHE_DIR="$(BUILD)/test-cache" "$(BUILD)/tests/random/random_kernels" --count $(RANDOM_KERNELS) \
+		$(if $(filter OFF,$(HEDDLE_CPU)),--passes)
 
 install: all
 	@cmake --install "$(BUILD)" --prefix "$(PREFIX)"

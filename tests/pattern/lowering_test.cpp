@@ -3,6 +3,7 @@
 #include "on_check.hpp"
 #include "pattern/lower_device.hpp"
 #include "pattern/lower_inner.hpp"
+#include "runtime/pattern_program.hpp"
 
 #include <heddle/error.hpp>
 
@@ -152,6 +153,23 @@ TEST(LowerDevice, RefusesAKernelOfAnotherShape) {
                 ThrowsMessage<CompileError>(HasSubstr("repeat the `store`")));
     EXPECT_THAT([] { pattern::lower_device(statistics("", 0), 4); },
                 ThrowsMessage<CompileError>(HasSubstr("it has 0 patterns")));
+}
+
+TEST(RecentPatterns, GiveAnEqualModuleItsOldProgramUntilOthersPushItOut) {
+    runtime::RecentPatterns recent;
+    const auto find = [&](size_t number) {
+        ir::Module module = statistics();
+        module.kernel().name += std::to_string(number);
+        return recent.find_or_make(std::move(module), 4);
+    };
+    const auto first = find(0);
+    const auto second = find(1);
+    EXPECT_NE(first, second);
+    for (size_t number = 2; number < runtime::RecentPatterns::capacity; ++number) find(number);
+    EXPECT_EQ(find(0), first);
+    find(runtime::RecentPatterns::capacity);
+    EXPECT_EQ(find(0), first);
+    EXPECT_NE(find(1), second);
 }
 
 } // namespace

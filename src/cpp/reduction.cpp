@@ -36,7 +36,7 @@ std::vector<const Chain*> steps_of(const Chain& last) {
             if (seen.insert(input.get()).second) steps.push_back(input.get());
         }
     }
-    std::ranges::stable_sort(steps, {}, &Chain::depth);
+    std::ranges::sort(steps, {}, &Chain::depth);
     return steps;
 }
 

@@ -121,6 +121,7 @@ void exchange(Scope& s, Dice& dice) {
     const Field field = dice.among(layout.fields);
     define(s, dice, load(s, dice, element(s, array, mirror), field));
     s.arrays.push_back(array);
+    if (dice.percent(50) && s.draft.keeps(dice.next())) move_pointers(s, dice);
 }
 
 void count_in_group(Scope& s, Dice& dice) {

@@ -44,8 +44,7 @@ std::shared_ptr<runtime::Backend> open_cpu(uint64_t seed) {
     unsetenv("HEDDLE_CPU_TARGET");
     if (!target_of(seed).empty()) setenv("HEDDLE_CPU_TARGET", target_of(seed).c_str(), 1);
     setenv("HEDDLE_THREADS", threads_of(seed).c_str(), 1);
-    // A cache that cannot be used only causes misses.
-    setenv("HEDDLE_CACHE_DIR", "/dev/null", 1);
+    setenv("HEDDLE_CACHE_SIZE", "0", 1);
     return cpu::open();
 }
 

@@ -1,0 +1,1 @@
+heddle_test(check heddle_check)

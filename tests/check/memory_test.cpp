@@ -36,7 +36,7 @@ TEST_F(Races, AReadRacesWithAWriteInEitherOrder) {
     EXPECT_THAT(
         run("%x: i32 = load %ai 4\nstore %ai %x 0"),
         says("k:2", "item 1: data race", "element 1 of argument 0", "item 0 reads it at k:1"));
-    EXPECT_THAT(run("%x: i32 = load %ai 0\nstore %ai %x 4"),
+    EXPECT_THAT(run("%x: i32 = load %ai 0\nstore %ai %zero 4\nstore %bi %x 0"),
                 says("k:1", "item 1: data race", "item 0 writes it at k:2"));
 }
 

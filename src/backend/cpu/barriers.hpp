@@ -4,9 +4,6 @@
 
 namespace heddle::cpu {
 
-/// Turns the function's variables, but for `keep`, into single-assignment values.
-void promote_variables(llvm::Function& function, llvm::ArrayRef<llvm::AllocaInst*> keep = {});
-
 /// The loop that takes the vectors of a group in turn.
 struct GroupLoop {
     std::span<const Barrier> barriers;

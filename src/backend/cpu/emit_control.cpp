@@ -132,7 +132,7 @@ private:
     void go_on_if(Value* condition, BasicBlock* otherwise) {
         BasicBlock* next = e_.new_block("next");
         e_.CreateCondBr(condition, next, otherwise);
-        e_.SetInsertPoint(next);
+        e_.enter(next);
     }
 
     void take_values(const Join& join) {
@@ -142,7 +142,7 @@ private:
 
     /// Goes on at `join` with the lanes that arrived, and returns whether any can.
     bool land(const Join& join) {
-        e_.SetInsertPoint(join.block);
+        e_.enter(join.block);
         if (!join.reached) {
             e_.CreateBr(waiting_.back());
             return false;
@@ -177,7 +177,7 @@ private:
         if (e_.shape(at.operands[0]).is_uniform()) {
             go_on_if(e_.scalar(at.operands[0]), second);
             region_before(at.regions[0], end.waits, end.block);
-            e_.SetInsertPoint(second);
+            e_.enter(second);
             e_.mask = end.entry_mask;
             region_before(at.regions[1], end.waits, end.block);
             return land(end);
@@ -189,7 +189,7 @@ private:
             e_.mask = masks[arm];
             if (needs_active_lane(at.regions[arm])) go_on_if(e_.any(e_.mask), next);
             region_before(at.regions[arm], true, next);
-            e_.SetInsertPoint(next);
+            e_.enter(next);
         }
         return land(end);
     }
@@ -200,7 +200,7 @@ private:
             BasicBlock* leave = e_.new_block("leave");
             go_on_if(stay, leave);
             const llvm::IRBuilderBase::InsertPointGuard staying(e_);
-            e_.SetInsertPoint(leave);
+            e_.enter(leave);
             deposit(end, values);
             e_.CreateBr(end.block);
             return;
@@ -293,7 +293,7 @@ private:
         BasicBlock* start = e_.new_block("round");
         e_.CreateBr(start);
 
-        e_.SetInsertPoint(start);
+        e_.enter(start);
         if (thins) {
             e_.mask = e_.read(round.arrived);
             e_.CreateStore(llvm::Constant::getNullValue(e_.mask->getType()), round.arrived);

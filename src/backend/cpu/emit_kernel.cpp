@@ -3,6 +3,8 @@
 #include "backend/cpu/barriers.hpp"
 #include "backend/cpu/emitter.hpp"
 #include "backend/cpu/frame.hpp"
+#include "backend/cpu/pieces.hpp"
+#include "backend/cpu/variables.hpp"
 #include "ir/walk.hpp"
 
 #include <llvm/IR/Module.h>
@@ -71,12 +73,12 @@ public:
         BasicBlock* ended = e.new_block("ended");
         BasicBlock* paused = e.new_block("paused");
         llvm::SwitchInst* resume = e.CreateSwitch(e.read(passed), body);
-        e.SetInsertPoint(body);
+        e.enter(body);
         emit_body(e, ended);
-        e.SetInsertPoint(ended);
+        e.enter(ended);
         e.CreateBr(paused);
 
-        e.SetInsertPoint(paused);
+        e.enter(paused);
         llvm::PHINode* here = e.CreatePHI(e.getInt32Ty(), 1);
         here->addIncoming(e.getInt32(0), ended);
         if (!e.barriers.empty()) agree(e, here, e.read(reached));
@@ -196,6 +198,7 @@ private:
         BasicBlock* done = block("step_done");
         emit_body(e, done);
 
+        e.enter(done);
         b_.SetInsertPoint(done);
         end_count(counter, width, end);
         b_.CreateBr(after);
@@ -210,14 +213,14 @@ private:
         e.CreateCondBr(
             e.CreateOr(e.CreateICmpEQ(here, others), e.CreateICmpEQ(others, e.getInt32(unset))),
             agreed, differs);
-        e.SetInsertPoint(differs);
+        e.enter(differs);
         Value* at_barrier = e.CreateIsNotNull(here);
         for (size_t i = 0; i < origin_.size(); ++i) {
             e.CreateStore(e.CreateSelect(at_barrier, e.index[i], origin_[i]),
                           e.field(offsetof(Frame, item) + (i * sizeof(int64_t))));
         }
         e.CreateRet(e.CreateSelect(at_barrier, here, others));
-        e.SetInsertPoint(agreed);
+        e.enter(agreed);
     }
 
     Unit& unit_;
@@ -264,10 +267,11 @@ void emit_kernel(const ir::Module& module, const Target& target, const Plan& pla
 
     Driver driver(unit);
     const int64_t scratch_bytes = plan.groups ? driver.group() : driver.run_of_items();
-    llvm::Type* i64 = llvm::Type::getInt64Ty(code.getContext());
-    llvm::GlobalVariable* size = code.getOrInsertGlobal(scratch_symbol, i64);
-    size->setInitializer(llvm::ConstantInt::getSigned(i64, scratch_bytes));
-    size->setConstant(true);
+    const int64_t sizes[] = {scratch_bytes, cut_into_pieces(*function)};
+    llvm::Constant* value = llvm::ConstantDataArray::get(code.getContext(), llvm::ArrayRef(sizes));
+    llvm::GlobalVariable* needs = code.getOrInsertGlobal(needs_symbol, value->getType());
+    needs->setInitializer(value);
+    needs->setConstant(true);
 }
 
 } // namespace heddle::cpu

@@ -42,7 +42,7 @@ llvm::BasicBlock* branch_seldom(Emitter& e, Value* condition) {
     llvm::BasicBlock* seldom = e.new_block("failed");
     e.CreateCondBr(condition, seldom, usual,
                    llvm::MDBuilder(e.getContext()).createUnlikelyBranchWeights());
-    e.SetInsertPoint(seldom);
+    e.enter(seldom);
     return usual;
 }
 
@@ -52,7 +52,7 @@ void fault_if(Emitter& e, const ir::Instruction& at, Value* failing) {
     Value* lanes = varying ? e.active_and(failing) : e.mask;
     llvm::BasicBlock* passed = branch_seldom(e, varying ? e.any(lanes) : failing);
     fault(e, at, lanes);
-    e.SetInsertPoint(passed);
+    e.enter(passed);
 }
 
 void check_index(Emitter& e, const ir::Instruction& at) {
@@ -79,7 +79,7 @@ void check_index(Emitter& e, const ir::Instruction& at) {
         branch_seldom(e, e.CreateOr(outside, e.CreateICmpUGE(last, e.scalar(length))));
     check_lanes();
     e.CreateBr(passed);
-    e.SetInsertPoint(passed);
+    e.enter(passed);
 }
 
 void check_pointer(Emitter& e, const ir::Instruction& at) {
@@ -119,7 +119,7 @@ void barrier(Emitter& e, const ir::Instruction& at) {
     }
     const Barrier made{e.unit.sites.at(&at), e.GetInsertBlock(), e.new_block("after_barrier")};
     e.CreateBr(made.after);
-    e.SetInsertPoint(made.after);
+    e.enter(made.after);
     e.barriers.push_back(made);
 }
 

@@ -147,6 +147,11 @@ llvm::BasicBlock* Emitter::new_block(const char* name) {
     return llvm::BasicBlock::Create(getContext(), name, unit.function);
 }
 
+void Emitter::enter(llvm::BasicBlock* block) {
+    if (block != &unit.function->back()) block->moveAfter(&unit.function->back());
+    SetInsertPoint(block);
+}
+
 llvm::AllocaInst* Emitter::new_variable(llvm::Type* type) {
     llvm::BasicBlock& entry = unit.function->getEntryBlock();
     return IRBuilder(&entry, entry.begin()).CreateAlloca(type);
@@ -159,12 +164,12 @@ Value* Emitter::choose(Value* condition, Arm likely, Arm otherwise) {
                  llvm::MDBuilder(getContext()).createBranchWeights(4, 1));
     Value* values[2] = {};
     for (size_t i = 0; i < 2; ++i) {
-        SetInsertPoint(blocks[i]);
+        enter(blocks[i]);
         values[i] = i == 0 ? likely() : otherwise();
         blocks[i] = GetInsertBlock();
         CreateBr(end);
     }
-    SetInsertPoint(end);
+    enter(end);
     if (values[0] == nullptr) return nullptr;
     llvm::PHINode* chosen = CreatePHI(values[0]->getType(), 2);
     for (size_t i = 0; i < 2; ++i) chosen->addIncoming(values[i], blocks[i]);
@@ -212,7 +217,7 @@ Value* Emitter::for_each_lane(Value* lanes, const Scalars& inputs, Value* result
     remaining->addIncoming(rest, GetInsertBlock());
     CreateCondBr(CreateIsNotNull(rest), loop, end);
 
-    SetInsertPoint(end);
+    enter(end);
     if (results == nullptr) return nullptr;
     return CreateAlignedLoad(results->getType(), result_slot, unit.spill_slots[0]->getAlign());
 }

@@ -122,6 +122,9 @@ public:
 
     // Control flow within one instruction.
     llvm::BasicBlock* new_block(const char* name);
+    /// Goes on in `block`, and moves it to the end, so that the blocks keep the order of the
+    /// source.
+    void enter(llvm::BasicBlock* block);
     llvm::AllocaInst* new_variable(llvm::Type* type);
     llvm::Value* read(llvm::AllocaInst* variable) {
         return CreateLoad(variable->getAllocatedType(), variable);

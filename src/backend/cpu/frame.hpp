@@ -21,6 +21,7 @@ struct Frame {
     int64_t count;           ///< The items of the run.
     std::byte* shared;       ///< The group's shared arrays.
     std::byte* scratch;      ///< For each vector: private arrays, and values kept over a barrier.
+    std::byte* carried;      ///< What the pieces of a large kernel hand each other.
 
     const runtime::Launch* launch;
     const ir::Module* module;
@@ -41,9 +42,15 @@ constexpr int64_t align_scratch(int64_t bytes) {
     return (bytes + unit - 1) / unit * unit;
 }
 
-/// What the code defines: its Entry, and an int64_t with the scratch bytes that a vector needs.
+/// The memory that the code needs, in multiples of scratch_alignment.
+struct Needs {
+    int64_t scratch_bytes = 0; ///< For each vector.
+    int64_t carried_bytes = 0;
+};
+
+/// What the code defines: its Entry and its Needs.
 constexpr const char* entry_symbol = "heddle_kernel";
-constexpr const char* scratch_symbol = "heddle_scratch_bytes";
+constexpr const char* needs_symbol = "heddle_needs";
 
 /// The instructions that the code reports by number: those that fault or print, and barriers.
 /// Number 0 is null.

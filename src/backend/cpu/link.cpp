@@ -82,7 +82,7 @@ LinkedCode::LinkedCode(std::string_view object) {
     session_ = std::make_unique<Session>();
     session_->add(object);
     entry_ = session_->find(entry_symbol).toPtr<Entry>();
-    scratch_bytes_ = *session_->find(scratch_symbol).toPtr<const int64_t*>();
+    needs_ = *session_->find(needs_symbol).toPtr<const Needs*>();
 }
 
 LinkedCode::~LinkedCode() = default;

@@ -16,14 +16,14 @@ public:
     LinkedCode& operator=(const LinkedCode&) = delete;
 
     [[nodiscard]] Entry entry() const { return entry_; }
-    [[nodiscard]] int64_t scratch_bytes() const { return scratch_bytes_; }
+    [[nodiscard]] Needs needs() const { return needs_; }
 
 private:
     class Session;
 
     std::unique_ptr<Session> session_;
     Entry entry_ = nullptr;
-    int64_t scratch_bytes_ = 0;
+    Needs needs_;
 };
 
 } // namespace heddle::cpu

@@ -12,7 +12,7 @@ using ir::Instruction;
 using ir::Op;
 
 /// Past this many instructions, a second copy of the body costs more to compile than it saves.
-constexpr int64_t largest_unmasked = 1500;
+constexpr int64_t largest_unmasked = 500;
 /// Past this many, the processor finds enough independent work within one vector.
 constexpr int64_t largest_interleaved = 300;
 constexpr double unknown_rounds = 1000;

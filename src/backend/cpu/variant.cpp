@@ -87,8 +87,9 @@ public:
 
 private:
     bool work(int64_t first, int64_t last) {
-        const auto bytes =
-            static_cast<size_t>(shared_bytes_ + (vectors_ * variant_.code_.scratch_bytes()));
+        const Needs needs = variant_.code_.needs();
+        const auto bytes = static_cast<size_t>(shared_bytes_ + needs.carried_bytes +
+                                               (vectors_ * needs.scratch_bytes));
         alignas(scratch_alignment) std::byte on_stack[scratch_on_stack];
         std::pmr::monotonic_buffer_resource memory(on_stack, sizeof on_stack,
                                                    std::pmr::new_delete_resource());
@@ -98,7 +99,8 @@ private:
         frame.extent = launch_.extent;
         frame.group_size = launch_.group;
         frame.shared = allocate(memory, bytes);
-        frame.scratch = frame.shared + shared_bytes_;
+        frame.carried = frame.shared + shared_bytes_;
+        frame.scratch = frame.carried + needs.carried_bytes;
         frame.launch = &launch_;
         frame.module = &variant_.module_;
         frame.sites = variant_.sites_.data();

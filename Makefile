@@ -61,7 +61,7 @@ bench:
 
 lint:
 	$(need) examples bench test lint
-	@scripts/lint "$(BUILD)/lint" $(JOBS) $(FILES)
+	@scripts/lint "$(BUILD)/lint" $(JOBS) $(foreach pattern,$(FILES),'$(pattern)')
 
 format:
 	@scripts/install-packages format

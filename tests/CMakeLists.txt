@@ -17,6 +17,23 @@ function(heddle_cpu_command_test name)
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: ")
 endfunction()
 
+# Precompiles GoogleTest and the further headers for all suites. The target is a program so that it
+# has their flags.
+function(heddle_test_headers target)
+  file(CONFIGURE OUTPUT generated/empty.cpp CONTENT "")
+  add_executable(${target} ${CMAKE_CURRENT_BINARY_DIR}/generated/empty.cpp)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(${target} PRIVATE GTest::gmock GTest::gtest_main)
+  target_precompile_headers(${target} PRIVATE <gmock/gmock.h> <gtest/gtest.h> ${ARGN})
+endfunction()
+
+# A launcher such as ccache cannot cache what uses a precompiled header.
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(precompile ON)
+  heddle_test_headers(internal_test_headers)
+  heddle_test_headers(public_test_headers <heddle/heddle.hpp>)
+endif()
+
 # Makes one test program, test_<name>, of the sources in the current folder. Further arguments are
 # the libraries that it links.
 function(heddle_test name)
@@ -24,13 +41,10 @@ function(heddle_test name)
   add_executable(test_${name} ${sources})
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(test_${name} PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
-  # Precompiling pays from the third file on. A launcher such as ccache cannot cache its users.
-  list(LENGTH sources count)
-  if(count GREATER 2 AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-    target_precompile_headers(test_${name} PRIVATE <gmock/gmock.h> <gtest/gtest.h>)
-    if(heddle IN_LIST ARGN)
-      target_precompile_headers(test_${name} PRIVATE <heddle/heddle.hpp>)
-    endif()
+  if(precompile AND heddle IN_LIST ARGN)
+    target_precompile_headers(test_${name} REUSE_FROM public_test_headers)
+  elseif(precompile)
+    target_precompile_headers(test_${name} REUSE_FROM internal_test_headers)
   endif()
   heddle_command_test(${name} test_${name})
 endfunction()

@@ -155,24 +155,6 @@ double error_of(T got, Exact exact) {
         std::ldexp(std::abs(std::clamp<Exact>(got, -top, top) - exact), -place));
 }
 
-/// Whether a result is within one of the looser bounds that docs/math.md lists as exceptions.
-template <class T>
-bool is_excepted(std::string_view function, T argument, T got, Exact exact) {
-    using Limits = std::numeric_limits<T>;
-    const Exact size = std::abs(exact);
-    const bool overflows = std::isinf(got) && std::signbit(got) == std::signbit(exact);
-    if (function == "atan2" || function == "erf" || function == "erfc") {
-        return size < 8 * Limits::min() && error_of(got, exact) <= 2;
-    }
-    if (function == "pow") return overflows && size > 0.9999L * Limits::max();
-    if (function == "tgamma") {
-        return argument < 0 && size < 1024 * Limits::min() && std::abs(got - exact) < Limits::min();
-    }
-    if (function != "lgamma") return false;
-    if (argument > 0) return overflows && size > Limits::max() / 2;
-    return size < 4 && std::abs(got - exact) <= 4 * Limits::epsilon();
-}
-
 /// With `shared`, one item takes the special values in a loop, so that they are not varying.
 template <class T>
 void expect_accuracy(const Device& dev, KernelOptions options, bool shared) {
@@ -202,8 +184,7 @@ void expect_accuracy(const Device& dev, KernelOptions options, bool shared) {
         double largest = 0;
         for (size_t i = 0; i < count; ++i) {
             const double error = error_of(got[i], exact[i]);
-            if (error <= largest || is_excepted(function.name, given.a[i], got[i], exact[i]))
-                continue;
+            if (error <= largest) continue;
             largest = error;
             worst = i;
         }

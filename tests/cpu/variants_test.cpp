@@ -87,7 +87,7 @@ TEST_F(Variants, OverlappingArgumentsGetCodeOfTheirOwn) {
 TEST(Settings, ABadOneIsNamedWithItsValue) {
     const std::pair<const char*, const char*> bad[] = {
         {"HEDDLE_THREADS", "0"},       {"HEDDLE_THREADS", "-2"},       {"HEDDLE_THREADS", "two"},
-        {"HEDDLE_THREADS", "1.5"},     {"HEDDLE_THREADS", "1025"},     {"HEDDLE_CPU_TARGET", "z80"},
+        {"HEDDLE_THREADS", "1.5"},     {"HEDDLE_THREADS", "100000"},   {"HEDDLE_CPU_TARGET", "z80"},
         {"HEDDLE_CPU_TARGET", "i486"}, {"HEDDLE_CPU_TARGET", "bdver2"}};
     for (const auto& [name, value] : bad) {
         if (std::string(value) == "bdver2" && __builtin_cpu_supports("xop")) continue;

@@ -11,62 +11,54 @@ namespace {
 using ir::Op;
 using llvm::Value;
 
-/// Where one of SLEEF's functions differs from the rule, which is "u10" (1 ulp) on the whole
-/// domain.
-struct Particular {
-    Op op;
-    std::string_view accuracy = "u10";
-    bool has_fast = false; ///< There is a "u35" too.
-    /// The magnitudes of the first operand that SLEEF handles, in f32 and f64; 0 for all.
-    double f32_limit = 0;
-    double f64_limit = 0;
-};
-
-constexpr Particular particulars[] = {
-    {Op::sin, "u10", true},
-    {Op::cos, "u10", true},
-    {Op::tan, "u10", true},
-    {Op::asin, "u10", true},
-    {Op::acos, "u10", true},
-    {Op::atan, "u10", true},
-    {Op::atan2, "u10", true},
-    {Op::log, "u10", true},
-    {Op::log2, "u10", true},
-    {Op::exp2, "u10", true},
-    {Op::cbrt, "u10", true},
-    {Op::tanh, "u10", true},
-    {Op::hypot, "u05", true},
-    {Op::erfc, "u15"},
-    {Op::sinh, "u10", true, 88, 709},
-    {Op::cosh, "u10", true, 88, 709},
-    {Op::asinh, "u10", false, 1e19, 1e154},
-    {Op::acosh, "u10", false, 1e19, 1e154},
-    {Op::log1p, "u10", false, 1e38, 1e307},
-    {Op::fmod, ""},
-    {Op::remainder, ""},
-};
-
-Particular particular_of(Op op) {
-    const auto* found = std::ranges::find(particulars, op, &Particular::op);
-    return found != std::end(particulars) ? *found : Particular{op};
+/// The part of the name of SLEEF's function that states its error, in tenths of an ulp.
+std::string_view accuracy_of(Op op, bool fast_math) {
+    constexpr Op with_fast_form[] = {Op::sin,  Op::cos,   Op::tan,  Op::asin, Op::acos,
+                                     Op::atan, Op::atan2, Op::sinh, Op::cosh, Op::tanh,
+                                     Op::log,  Op::log2,  Op::exp2, Op::cbrt, Op::hypot};
+    if (fast_math && std::ranges::count(with_fast_form, op) != 0) return "u35";
+    switch (op) {
+    case Op::hypot: return "u05";
+    case Op::erfc: return "u15";
+    case Op::fmod:
+    case Op::remainder: return "";
+    default: return "u10";
+    }
 }
 
-/// The lanes that SLEEF's documentation leaves unspecified, or null if there can be none.
-Value* beyond_sleef(Emitter& e, const Particular& function, bool f32,
-                    const Emitter::Scalars& operands) {
-    const auto magnitude = [&](Value* x) {
-        return e.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, x);
+/// The lanes in which SLEEF's `result` cannot be trusted, or null if there are none. Its manual
+/// limits the domains of some functions, and the others were measured to miss their bounds there.
+Value* beyond_sleef(Emitter& e, Op op, const Emitter::Scalars& operands, Value* result) {
+    Value* x = operands.front();
+    Value* y = operands.back();
+    const auto number = [&](double f32, double f64) {
+        return llvm::ConstantFP::get(x->getType(),
+                                     x->getType()->getScalarType()->isFloatTy() ? f32 : f64);
     };
-    const auto number = [&](double x) { return llvm::ConstantFP::get(operands[0]->getType(), x); };
-    if (function.op == Op::fmod || function.op == Op::remainder) {
-        // It needs a moderate quotient, and works with products that must not overflow or vanish.
-        const double far = f32 ? 1e15 : 1e140;
-        Value* large = e.CreateFCmpOGT(magnitude(operands[0]), number(far));
-        return e.CreateOr({large, e.CreateFCmpOLT(magnitude(operands[1]), number(1 / far)),
-                           e.CreateFCmpOGT(magnitude(operands[1]), number(far))});
+    const auto size = [&](Value* of) { return e.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, of); };
+    const auto above = [&](Value* of, double f32, double f64) {
+        return e.CreateFCmpOGT(size(of), number(f32, f64));
+    };
+    const auto below = [&](Value* of, double f32, double f64) {
+        return e.CreateFCmpOLT(size(of), number(f32, f64));
+    };
+    switch (op) {
+    case Op::sinh:
+    case Op::cosh: return above(x, 88, 709);
+    case Op::asinh:
+    case Op::acosh: return above(x, 1e19, 1e154);
+    case Op::log1p: return above(x, 1e38, 1e307);
+    case Op::fmod:
+    case Op::remainder:
+        return e.CreateOr({above(x, 1e15, 1e140), above(y, 1e15, 1e140), below(y, 1e-15, 1e-140)});
+    case Op::tgamma: return e.CreateFCmpOLT(x, number(-30, -160));
+    case Op::lgamma: return e.CreateOr(e.CreateFCmpOLT(x, number(0, 0)), above(x, 1e36, 1e305));
+    case Op::pow: return above(result, 3e38, 1.7e308);
+    case Op::atan2:
+    case Op::erf:
+    case Op::erfc: return e.CreateAnd(below(result, 1e-36, 1e-306), above(result, 0, 0));
+    default: return nullptr;
     }
-    const double limit = f32 ? function.f32_limit : function.f64_limit;
-    return limit == 0 ? nullptr : e.CreateFCmpOGT(magnitude(operands[0]), number(limit));
 }
 
 Value* evaluate_one(Emitter& e, Op op, ir::Type type, const Emitter::Scalars& operands) {
@@ -79,13 +71,11 @@ Value* evaluate_one(Emitter& e, Op op, ir::Type type, const Emitter::Scalars& op
 
 /// SLEEF must be called at exactly its own width. A uniform value goes through the same function as
 /// a varying one, so that a result does not depend on which it was.
-Value* call_sleef(Emitter& e, const Particular& function, ir::Type type,
-                  const Emitter::Scalars& operands) {
+Value* call_sleef(Emitter& e, Op op, ir::Type type, const Emitter::Scalars& operands) {
     const auto lanes = static_cast<unsigned>(e.target.math_bytes / byte_size(type));
     const std::string symbol =
-        fmt::format("Sleef_{}{}{}_{}{}", info(function.op).name, type == ir::Type::f32 ? 'f' : 'd',
-                    lanes, e.unit.module.fast_math && function.has_fast ? "u35" : function.accuracy,
-                    e.target.math_suffix);
+        fmt::format("Sleef_{}{}{}_{}{}", info(op).name, type == ir::Type::f32 ? 'f' : 'd', lanes,
+                    accuracy_of(op, e.unit.module.fast_math), e.target.math_suffix);
     const bool varying = operands[0]->getType()->isVectorTy();
     llvm::SmallVector<Value*> parts;
     for (unsigned first = 0; first < (varying ? e.width : 1); first += lanes) {
@@ -107,12 +97,11 @@ Value* call_sleef(Emitter& e, const Particular& function, ir::Type type,
 void emit_math(Emitter& e, const ir::Instruction& at) {
     const ir::Type type = e.kernel.type(at.result());
     const bool varying = e.shape(at.result()).is_varying();
-    const Particular function = particular_of(at.op);
     Emitter::Scalars operands;
     for (const ir::Value operand : at.operands) operands.push_back(e.get(operand, varying));
 
-    Value* result = call_sleef(e, function, type, operands);
-    if (Value* beyond = beyond_sleef(e, function, type == ir::Type::f32, operands)) {
+    Value* result = call_sleef(e, at.op, type, operands);
+    if (Value* beyond = beyond_sleef(e, at.op, operands, result)) {
         const auto by_library = [&](const Emitter::Scalars& lane) {
             return evaluate_one(e, at.op, type, lane);
         };

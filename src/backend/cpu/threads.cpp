@@ -11,23 +11,27 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
 
 namespace heddle::cpu {
 namespace {
 
-constexpr int most_threads = 1024;
+/// oneTBB allows this many on any machine.
+int most_threads() {
+    return std::max(256, tbb::info::default_concurrency());
+}
 
 int parse_count(std::string_view setting) {
     if (setting.empty()) return threads_are_lost() ? 1 : tbb::info::default_concurrency();
     int count = 0;
     const char* end = setting.data() + setting.size();
     if (std::from_chars(setting.data(), end, count).ptr != end || count < 1 ||
-        count > most_threads) {
+        count > most_threads()) {
         throw UsageError(
             fmt::format("HEDDLE_THREADS is \"{}\", but must be a whole number from 1 to {}",
-                        setting, most_threads));
+                        setting, most_threads()));
     }
     return count;
 }
@@ -36,9 +40,10 @@ int parse_count(std::string_view setting) {
 
 struct Threads::Arena {
     explicit Arena(int count) : arena(count) {
-        // Otherwise oneTBB starts no more threads than there are cores.
+        // Otherwise oneTBB starts no more threads than there are cores. The lowest allowance in
+        // the process wins, so every device asks for the same.
         if (count > tbb::info::default_concurrency()) {
-            allowance.emplace(tbb::global_control::max_allowed_parallelism, count);
+            allowance.emplace(tbb::global_control::max_allowed_parallelism, most_threads());
         }
         arena.initialize();
     }

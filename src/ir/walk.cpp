@@ -1,5 +1,7 @@
 #include "ir/walk.hpp"
 
+#include <set>
+
 namespace heddle::ir {
 
 int64_t size_of(const Region& region) {
@@ -22,6 +24,20 @@ std::vector<uint32_t> use_counts(const Function& function) {
         for (const Value operand : instruction.operands) ++counts[operand.id];
     });
     return counts;
+}
+
+std::vector<Value> free_values(const Region& region) {
+    std::set<Value> seen(region.params.begin(), region.params.end());
+    std::vector<Value> found;
+    walk(region, [&](const Instruction& instruction) {
+        for (const Value operand : instruction.operands) {
+            if (seen.insert(operand).second) found.push_back(operand);
+        }
+        seen.insert(instruction.results.begin(), instruction.results.end());
+        for (const Region& inner : instruction.regions)
+            seen.insert(inner.params.begin(), inner.params.end());
+    });
+    return found;
 }
 
 Value Cloner::operator[](Value value) const {

@@ -25,6 +25,9 @@ std::vector<const Instruction*> definitions(const Function& function);
 /// How many operands name each value, by Value::id.
 std::vector<uint32_t> use_counts(const Function& function);
 
+/// The values that `region` uses but does not define, each once.
+std::vector<Value> free_values(const Region& region);
+
 /// Copies instructions into a function, with new values and labels for what they define.
 class Cloner {
 public:

@@ -107,6 +107,15 @@ TEST_F(GeneratedCode, AGuardedAccessIsMaskedAndNeedsNoCheck) {
                 AllOf(vectorised("vmaskmovps"), no_gather(), unchecked_code()));
 }
 
+TEST_F(GeneratedCode, ClampedAndSplitIndicesGatherOnlyAtTheirEdges) {
+    EXPECT_THAT(code([](Item it, Val<int64_t> width, In<float> x, Out<float> y) {
+                    Val<int64_t> row = it.index() / width, column = it.index() % width;
+                    y[it.index()] = x[row * width + min(column + 1, width - 1)] + x[it.index() % 3];
+                }),
+                AllOf(HasSubstr("vector load, or at an edge gather, from"),
+                      HasSubstr(": gather from"), unchecked_code()));
+}
+
 TEST_F(GeneratedCode, ADivergentLoopRunsUnderAMask) {
     EXPECT_THAT(code([](Item it, InOut<float> x) {
                     Var<float> v = x[it.index()];
@@ -164,6 +173,40 @@ TEST_F(GeneratedCode, MathCallsSleefAtTheVectorsWidth) {
     EXPECT_THAT(code(body),
                 AllOf(HasSubstr("Sleef_sinf8_u10avx2"), HasSubstr("Sleef_sind4_u10avx2")));
     EXPECT_THAT(code(body, fast_math), HasSubstr("Sleef_sinf8_u35avx2"));
+}
+
+TEST_F(GeneratedCode, ExpAndLogOfFloatsAreInline) {
+    EXPECT_THAT(code([](Item it, InOut<float> x) { x[it.index()] = exp(log(x[it.index()])); }),
+                AllOf(vectorised("vfmadd"), Not(HasSubstr("Sleef"))));
+}
+
+TEST_F(GeneratedCode, ASparseBranchThatOnlyScattersTakesItsLanesOneAtATime) {
+    const auto marking = [](int multiplies) {
+        return [=](Item it, In<int> first, In<int> edges, InOut<float> marks) {
+            when(first[it.index()] >= 0, [&] {
+                for (auto edge : range(first[it.index()], first[it.index() + 1])) {
+                    Var<float> mark = marks[edges[edge]];
+                    for (int k = 0; k < multiplies; ++k) mark *= mark;
+                    marks[edges[edge]] = mark + 1.0f;
+                }
+            });
+        };
+    };
+    EXPECT_THAT(code(marking(1)), AllOf(HasSubstr("one at a time"), HasSubstr("vmulss"),
+                                        vectorised("(vpcmp|vtestps|vmovmskps)")));
+    EXPECT_THAT(code(marking(50)), AllOf(Not(HasSubstr("one at a time")), vectorised("vmulps")));
+}
+
+TEST_F(GeneratedCode, ALargeKernelIsCutIntoPieces) {
+    const auto chain = [](int length) {
+        return [=](Item it, InOut<float> x) {
+            Var<float> v = x[it.index()];
+            for (int k = 0; k < length; ++k) v = v * v + 1.0f;
+            x[it.index()] = v;
+        };
+    };
+    EXPECT_THAT(code(chain(900)), Not(HasSubstr("piece")));
+    EXPECT_THAT(code(chain(1100)), AllOf(HasSubstr("piece"), vectorised("vmulps")));
 }
 
 TEST_F(GeneratedCode, AtomicsOnOnePlaceAreCombined) {

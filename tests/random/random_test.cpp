@@ -1,7 +1,12 @@
+#include "backend/cpu/compile.hpp"
+#include "backend/cpu/link.hpp"
 #include "generator/signatures.hpp"
 #include "harness/shrink.hpp"
+#include "ir/needs.hpp"
 #include "ir/text.hpp"
 #include "ir/walk.hpp"
+#include "opt/pipeline.hpp"
+#include "pattern/lower_inner.hpp"
 
 #include <gmock/gmock.h>
 
@@ -65,6 +70,22 @@ TEST(RandomKernels, CpuAgreesWithCheck) {
     if (!cpu) GTEST_SKIP() << "this build has no cpu device";
     expect_agreement(*cpu);
 }
+
+#if HEDDLE_WITH_CPU
+TEST(RandomKernels, CompileAndLinkForAvx512OnAnyHost) {
+    const cpu::Target target = cpu::find_target("x86-64-v4", false);
+    for (uint64_t seed = 0; seed < covering_seeds; seed += 3) {
+        Case made = generate({.seed = seed});
+        pattern::lower_inner(made.module);
+        opt::optimise(made.module);
+        const cpu::Plan plan =
+            cpu::plan_kernel(made.module.kernel(), target, ir::needs_of(made.module).groups,
+                             {made.runs.front().rank - 1, static_cast<int>(seed % 2)});
+        const cpu::LinkedCode code(cpu::compile(made.module, target, plan, cpu::Output::object));
+        EXPECT_NE(code.entry(), nullptr) << "seed " << seed;
+    }
+}
+#endif
 
 TEST(RandomKernels, PassesKeepTheMeaningAndMostKernelsEndWithoutAFault) {
     const uint64_t faulted = expect_agreement(passes_subject());

@@ -83,12 +83,12 @@ std::string compile(const ir::Module& module, const Target& target, const Plan& 
 }
 
 std::string recipe_of(const ir::Module& module, const Target& target, const Plan& plan) {
-    return fmt::format("cpu, LLVM {}\n{} {} {}\n{} {} {} {} {} {} {}\n{} {} {} {}\n{}",
+    return fmt::format("cpu, LLVM {}\n{} {} {}\n{} {} {} {} {} {} {}\n{} {} {} {} {}\n{}",
                        LLVM_VERSION_STRING, target.triple, target.cpu, target.features,
                        target.vector_bytes, target.mask_registers, target.masked_access_from,
                        target.gather_from, target.scatter_from, target.math_suffix,
                        target.math_bytes, plan.axis, plan.groups, plan.full_width,
-                       plan.masked_width, ir::print(module));
+                       plan.masked_width, target.single_lanes_above, ir::print(module));
 }
 
 } // namespace heddle::cpu

@@ -94,17 +94,23 @@ Value* update_together(Emitter& e, const ir::Instruction& at, bool shared, Value
 void emit_atomic(Emitter& e, const ir::Instruction& at) {
     const ir::Type type = e.kernel.type(at.result());
     const bool shared = e.kernel.type(at.operands[0]) == ir::Type::shared_ptr;
-    Emitter::Scalars operands{emit_addresses(e, at, byte_size(type))};
-    if (combines_lanes(e.unit.plan.lanes, at)) {
+    const Addresses addresses = emit_addresses(e, at, byte_size(type));
+    Emitter::Scalars operands{addresses.index};
+    if (e.width > 1 && combines_lanes(e.analysis, at)) {
         e.set(at.result(), update_together(e, at, shared, operands[0]));
         return;
     }
     for (size_t i = 1; i < at.operands.size(); ++i) operands.push_back(e.compact(at.operands[i]));
+    if (e.width == 1) {
+        e.set(at.result(), update(e, at.op, shared, operands));
+        return;
+    }
     // Keeping an old value that nobody wants would turn `lock or` into a compare-and-swap loop.
     Value* olds = e.unit.uses[at.result().id] == 0
                       ? nullptr
                       : llvm::Constant::getNullValue(e.vector_type(type));
-    e.set(at.result(), e.for_each_lane(e.mask, operands, olds, [&](const Emitter::Scalars& lane) {
+    e.set(at.result(), e.for_each_lane(e.mask, operands, olds, [&](Emitter::Scalars lane) {
+        lane[0] = addresses.at(e, lane[0]);
         return update(e, at.op, shared, lane);
     }));
 }

@@ -3,6 +3,7 @@
 // lanes are waiting: the second arm of an `if`, or the end of a round or of a construct.
 
 #include "backend/cpu/emitter.hpp"
+#include "ir/walk.hpp"
 
 #include <algorithm>
 
@@ -39,8 +40,7 @@ bool needs_active_lane(const ir::Region& arm) {
 
 class ControlEmitter {
 public:
-    ControlEmitter(Emitter& e, BasicBlock* done)
-        : e_(e), breaks_(e.kernel.label_count), continues_(e.kernel.label_count), waiting_{done} {}
+    ControlEmitter(Emitter& e, BasicBlock* done) : e_(e), waiting_{done} {}
 
     void region(const ir::Region& region) {
         const int64_t private_top = e_.private_top;
@@ -84,7 +84,7 @@ private:
     }
 
     [[nodiscard]] const Flow& flow(const ir::Instruction& at) const {
-        return e_.unit.plan.lanes.flows[at.label];
+        return e_.analysis.flows[at.label];
     }
 
     llvm::AllocaInst* zeroed_variable(llvm::Type* type) {
@@ -171,8 +171,47 @@ private:
         return land(end);
     }
 
+    /// Runs an arm of `at` as scalar code for each active lane. No jump leaves `at` from it.
+    void lane_by_lane(const ir::Instruction& at, const ir::Region& arm) {
+        const std::vector<ir::Value> used = ir::free_values(arm);
+        Emitter::Scalars inputs;
+        for (const ir::Value value : used) {
+            Value* code = e_.get(value, e_.shape(value).is_varying());
+            if (code->getType()->isVectorTy() && e_.kernel.type(value) == ir::Type::boolean) {
+                code = e_.CreateZExt(code, e_.vector_of(e_.getInt32Ty()));
+            }
+            inputs.push_back(code);
+        }
+        inputs.push_back(e_.ramp(e_.getInt8Ty(), 1));
+        e_.for_each_lane(e_.mask, inputs, nullptr, [&](const Emitter::Scalars& values) -> Value* {
+            Value* lane = e_.CreateZExt(values.back(), e_.getInt64Ty());
+            std::vector<Value*> own(used.size());
+            for (size_t i = 0; i < used.size(); ++i) {
+                own[i] = e_.shape(used[i]).is_varying() ? values[i] : e_.in_lane(used[i], lane);
+                if (e_.kernel.type(used[i]) == ir::Type::boolean)
+                    own[i] = e_.CreateIsNotNull(own[i]);
+            }
+            Emitter single(e_.unit, e_.GetInsertBlock(), 1);
+            for (size_t i = 0; i < used.size(); ++i) single.set(used[i], own[i]);
+            const auto axis = static_cast<size_t>(e_.unit.plan.axis);
+            single.index = e_.index;
+            single.local = e_.local;
+            single.index[axis] = single.CreateAdd(e_.index[axis], lane);
+            if (e_.unit.plan.groups) single.local[axis] = single.CreateAdd(e_.local[axis], lane);
+
+            BasicBlock* done = e_.new_block("lane_done");
+            ControlEmitter inner(single, done);
+            const Join& end = inner.open_breaks(at);
+            inner.region(arm);
+            e_.enter(end.block);
+            e_.CreateBr(done);
+            e_.enter(done);
+            return nullptr;
+        });
+    }
+
     bool branch(const ir::Instruction& at) {
-        const Join& end = open_breaks(at);
+        Join& end = open_breaks(at);
         BasicBlock* second = e_.new_block("else");
         if (e_.shape(at.operands[0]).is_uniform()) {
             go_on_if(e_.scalar(at.operands[0]), second);
@@ -188,7 +227,13 @@ private:
             BasicBlock* next = arm == 0 ? second : end.block;
             e_.mask = masks[arm];
             if (needs_active_lane(at.regions[arm])) go_on_if(e_.any(e_.mask), next);
-            region_before(at.regions[arm], true, next);
+            if (e_.unit.plan.single_lanes.contains(&at.regions[arm])) {
+                lane_by_lane(at, at.regions[arm]);
+                deposit(end, {});
+                e_.CreateBr(next);
+            } else {
+                region_before(at.regions[arm], true, next);
+            }
             e_.enter(next);
         }
         return land(end);
@@ -313,8 +358,8 @@ private:
     }
 
     Emitter& e_;
-    std::vector<Join> breaks_; ///< By label.
-    std::vector<Join> continues_;
+    std::unordered_map<ir::Label, Join> breaks_;
+    std::unordered_map<ir::Label, Join> continues_;
     std::vector<BasicBlock*> waiting_; ///< The places where lanes may be waiting, innermost last.
     int loop_depth_ = 0;
 };

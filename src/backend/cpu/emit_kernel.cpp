@@ -139,7 +139,7 @@ private:
             if (is_float(type))
                 value = b_.CreateBitCast(value, type == ir::Type::f32 ? b_.getFloatTy()
                                                                       : b_.getDoubleTy());
-            unit_.arguments.push_back(value);
+            unit_.values[0][param.id].scalar = value;
             unit_.lengths.push_back(load(b_.getInt64Ty(), slots, offset + sizeof(uint64_t)));
             offset += 2 * sizeof(uint64_t);
         }
@@ -258,6 +258,9 @@ void emit_kernel(const ir::Module& module, const Target& target, const Plan& pla
     for (const ir::Instruction* site : sites_of(module.kernel())) {
         unit.sites.emplace(site, unit.sites.size());
     }
+    unit.values.fill(std::vector<Held>(module.kernel().value_count()));
+    unit.all_uniform.shapes.assign(module.kernel().value_count(), Shape::uniform());
+    unit.all_uniform.flows.resize(module.kernel().label_count);
     int64_t shared_bytes = 0;
     ir::walk(module.kernel().body, [&](const ir::Instruction& at) {
         if (at.op != ir::Op::shared_array) return;

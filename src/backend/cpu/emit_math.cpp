@@ -100,7 +100,8 @@ void emit_math(Emitter& e, const ir::Instruction& at) {
     Emitter::Scalars operands;
     for (const ir::Value operand : at.operands) operands.push_back(e.get(operand, varying));
 
-    Value* result = call_sleef(e, at.op, type, operands);
+    Value* result = emit_inline_math(e, at.op, operands[0]);
+    if (result == nullptr) result = call_sleef(e, at.op, type, operands);
     if (Value* beyond = beyond_sleef(e, at.op, operands, result)) {
         const auto by_library = [&](const Emitter::Scalars& lane) {
             return evaluate_one(e, at.op, type, lane);

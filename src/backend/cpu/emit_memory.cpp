@@ -69,11 +69,37 @@ public:
     Access(Emitter& e, const ir::Instruction& at, ir::Type type)
         : e_(e), at_(at), pointer_(at.operands[0]), size_(byte_size(type)),
           element_(e.scalar_type(type)), vector_(e.vector_type(type)),
-          own_(is_private(e, pointer_)), layout_(layout_of(e.kernel, e.unit.plan.lanes, at)) {}
+          own_(is_private(e, pointer_)), layout_(layout_of(e.kernel, e.analysis, at)) {}
 
     Value* load() {
-        if (layout_ == Layout::single) return e_.CreateAlignedLoad(element_, first(), unaligned);
-        if (layout_ == Layout::scattered) return gather();
+        switch (layout_) {
+        case Layout::single: return e_.CreateAlignedLoad(element_, first(), unaligned);
+        case Layout::scattered: return gather();
+        case Layout::usually_forwards:
+            return e_.choose(runs_forwards(), [&] { return load_run(); }, [&] { return gather(); });
+        default: return load_run();
+        }
+    }
+
+    void store(ir::Value value) {
+        switch (layout_) {
+        case Layout::single: {
+            // Items that store different values to one place race, so any one of them will do.
+            Value* lane = e_.shape(value).is_uniform() ? nullptr : e_.first_lane(e_.mask);
+            e_.CreateAlignedStore(e_.in_lane(value, lane), first(), unaligned);
+            break;
+        }
+        case Layout::scattered: scatter(value); break;
+        case Layout::usually_forwards:
+            e_.choose(
+                runs_forwards(), [&] { return store_run(value); }, [&] { return scatter(value); });
+            break;
+        default: store_run(value);
+        }
+    }
+
+private:
+    Value* load_run() {
         const auto whole = [&] {
             return in_order(e_.CreateAlignedLoad(vector_, lowest(), unaligned));
         };
@@ -85,46 +111,58 @@ public:
         return e_.choose(e_.all(e_.mask), whole, [&] { return load_by_lane(); });
     }
 
-    void store(ir::Value value) {
-        if (layout_ == Layout::single) {
-            // Items that store different values to one place race, so any one of them will do.
-            Value* lane = e_.shape(value).is_uniform() ? nullptr : e_.first_lane(e_.mask);
-            e_.CreateAlignedStore(e_.in_lane(value, lane), first(), unaligned);
-        } else if (layout_ == Layout::scattered) {
-            scatter(value);
-        } else if (e_.mask == nullptr || own_) {
-            store_whole(e_.mask == nullptr ? e_.vector(value) : e_.blend(e_.vector(value), load()));
-        } else if (e_.target.mask_registers) {
-            store_masked(value);
-        } else {
-            // Without mask registers a masked store is many times slower than a plain one.
-            e_.choose(
-                e_.all(e_.mask), [&] { return store_whole(e_.vector(value)); },
-                [&] { return store_masked(value); });
-        }
+    Value* store_run(ir::Value value) {
+        if (e_.mask == nullptr) return store_whole(e_.vector(value));
+        if (own_) return store_whole(e_.blend(e_.vector(value), load_run()));
+        if (e_.target.mask_registers) return store_masked(value);
+        // Without mask registers a masked store is many times slower than a plain one.
+        return e_.choose(
+            e_.all(e_.mask), [&] { return store_whole(e_.vector(value)); },
+            [&] { return store_masked(value); });
     }
 
-private:
+    /// Whether the addresses of all lanes, inactive ones too, follow each other.
+    Value* runs_forwards() {
+        const Addresses all = emit_addresses(e_, at_, size_);
+        const bool by_index = all.base != nullptr && all.scale == size_;
+        Value* places =
+            by_index ? all.index : e_.CreatePtrToInt(addresses(), e_.vector_type(ir::Type::i64));
+        Value* start = e_.CreateExtractElement(places, uint64_t{0});
+        Value* run = e_.CreateAdd(e_.splat(start), e_.ramp(start->getType(), by_index ? 1 : size_));
+        // A 32-bit index must not wrap on the way.
+        Value* last = e_.CreateAdd(start, llvm::ConstantInt::get(start->getType(), e_.width));
+        return e_.CreateAnd(e_.all(e_.to_mask(e_.CreateICmpEQ(places, run))),
+                            e_.CreateICmpSLT(start, last));
+    }
+
     Value* zeros() { return llvm::Constant::getNullValue(vector_); }
-    Value* addresses() { return emit_addresses(e_, at_, size_); }
+    Value* addresses() {
+        const Addresses all = emit_addresses(e_, at_, size_);
+        return all.at(e_, all.index);
+    }
 
     Value* first() {
+        if (layout_ == Layout::usually_forwards) {
+            const Addresses all = emit_addresses(e_, at_, size_);
+            return all.at(e_, e_.CreateExtractElement(all.index, uint64_t{0}));
+        }
         return e_.CreatePtrAdd(e_.scalar(pointer_), e_.getInt64(scaled(e_, pointer_, at_.imm)));
     }
 
     Value* lowest() {
-        if (layout_ == Layout::forwards) return first();
+        if (layout_ != Layout::backwards) return first();
         return e_.CreatePtrAdd(first(), e_.getInt64(-int64_t{size_} * (e_.width - 1)));
     }
 
     /// Between the order of the lanes and that of memory.
     Value* in_order(Value* lanes) {
-        return layout_ == Layout::forwards ? lanes : e_.CreateVectorReverse(lanes);
+        return layout_ != Layout::backwards ? lanes : e_.CreateVectorReverse(lanes);
     }
 
     Value* load_by_lane() {
-        return e_.for_each_lane(e_.mask, {addresses()}, zeros(), [&](const Emitter::Scalars& lane) {
-            return e_.CreateAlignedLoad(element_, lane[0], unaligned);
+        const Addresses all = emit_addresses(e_, at_, size_);
+        return e_.for_each_lane(e_.mask, {all.index}, zeros(), [&](const Emitter::Scalars& lane) {
+            return e_.CreateAlignedLoad(element_, all.at(e_, lane[0]), unaligned);
         });
     }
 
@@ -147,18 +185,18 @@ private:
     }
 
     Value* store_by_lane(ir::Value value) {
-        return e_.for_each_lane(e_.mask, {addresses(), e_.compact(value)}, nullptr,
-                                [&](const Emitter::Scalars& lane) {
-                                    return e_.CreateAlignedStore(lane[1], lane[0], unaligned);
-                                });
+        const Addresses all = emit_addresses(e_, at_, size_);
+        return e_.for_each_lane(
+            e_.mask, {all.index, e_.compact(value)}, nullptr, [&](const Emitter::Scalars& lane) {
+                return e_.CreateAlignedStore(lane[1], all.at(e_, lane[0]), unaligned);
+            });
     }
 
-    void scatter(ir::Value value) {
-        if (e_.mask != nullptr && size_ < e_.target.scatter_from)
-            store_by_lane(value);
-        else
-            e_.CreateMaskedScatter(e_.vector(value), addresses(), llvm::Align(size_),
-                                   e_.to_bits(e_.active()));
+    Value* scatter(ir::Value value) {
+        if (e_.mask != nullptr && size_ < e_.target.scatter_from) return store_by_lane(value);
+        e_.CreateMaskedScatter(e_.vector(value), addresses(), llvm::Align(size_),
+                               e_.to_bits(e_.active()));
+        return nullptr;
     }
 
     Emitter& e_;
@@ -173,22 +211,22 @@ private:
 
 } // namespace
 
-Value* emit_addresses(Emitter& e, const ir::Instruction& at, int size) {
+Value* Addresses::at(Emitter& e, Value* lanes) const {
+    return base != nullptr ? advance(e, base, lanes, scale) : lanes;
+}
+
+Addresses emit_addresses(Emitter& e, const ir::Instruction& at, int size) {
     const ir::Value pointer = at.operands[0];
     const Held& held = e.held(pointer);
-    Value* offset = e.getInt64(scaled(e, pointer, at.imm));
-    Value* addresses = nullptr;
-    if (held.base != nullptr) {
-        addresses = advance(e, e.CreatePtrAdd(held.base, offset), held.index, held.scale);
-    } else if (held.vector != nullptr) {
-        addresses = e.CreatePtrAdd(held.vector, offset);
-    } else {
-        addresses = e.CreatePtrAdd(held.scalar, offset);
-        const int64_t stride = e.shape(pointer).stride;
-        if (stride != 0) addresses = e.CreatePtrAdd(addresses, e.ramp(e.getInt32Ty(), stride));
-    }
-    return is_private(e, pointer) ? e.CreatePtrAdd(addresses, e.ramp(e.getInt32Ty(), size))
-                                  : addresses;
+    const auto moved = [&](Value* from) {
+        return e.CreatePtrAdd(from, e.getInt64(scaled(e, pointer, at.imm)));
+    };
+    if (is_private(e, pointer))
+        return {e.CreatePtrAdd(moved(e.compact(pointer)), e.ramp(e.getInt32Ty(), size))};
+    if (held.base != nullptr) return {held.index, moved(held.base), held.scale};
+    const int64_t stride = e.shape(pointer).stride;
+    if (stride != 0) return {e.ramp(e.getInt32Ty(), stride), moved(held.scalar), 1};
+    return {moved(e.compact(pointer))};
 }
 
 void emit_memory(Emitter& e, const ir::Instruction& at) {

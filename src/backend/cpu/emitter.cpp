@@ -12,11 +12,8 @@ using llvm::Value;
 
 Emitter::Emitter(Unit& unit, llvm::BasicBlock* start, int width)
     : IRBuilder(start), unit(unit), kernel(unit.module.kernel()), target(unit.target),
-      width(static_cast<unsigned>(width)), values_(kernel.value_count()) {
-    for (size_t i = 0; i < kernel.body.params.size(); ++i) {
-        held(kernel.body.params[i]).scalar = unit.arguments[i];
-    }
-}
+      width(static_cast<unsigned>(width)),
+      analysis(width == 1 ? unit.all_uniform : unit.plan.lanes) {}
 
 llvm::Type* Emitter::scalar_type(ir::Type type) {
     if (is_pointer(type)) return getPtrTy();

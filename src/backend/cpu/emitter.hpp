@@ -33,11 +33,14 @@ struct Unit {
     std::unordered_map<const ir::Instruction*, int64_t> shared_offsets{};
 
     /// Read from the frame, once.
-    std::vector<llvm::Value*> arguments{};
+
     std::vector<llvm::Value*> lengths{};
     std::array<llvm::Value*, ir::limits::max_rank> extent{}, group_size{}, group{};
     llvm::Value* shared = nullptr;
 
+    Lanes all_uniform{};
+    /// By value, for the vector code and the scalar code that are being emitted.
+    std::array<std::vector<Held>, 2> values{};
     std::vector<llvm::AllocaInst*> spill_slots{};
     int64_t private_bytes = 0; ///< The most that any step needs.
 };
@@ -61,12 +64,14 @@ class Emitter : public llvm::IRBuilder<> {
 public:
     using Scalars = std::vector<llvm::Value*>;
 
+    /// With a width of 1 it makes scalar code, in which every value is uniform.
     Emitter(Unit& unit, llvm::BasicBlock* start, int width);
 
     Unit& unit;
     const ir::Function& kernel;
     const Target& target;
     const unsigned width;
+    const Lanes& analysis;
 
     /// Set by the driver, for lane 0.
     std::array<llvm::Value*, ir::limits::max_rank> index{}, local{};
@@ -83,8 +88,8 @@ public:
     llvm::FixedVectorType* vector_of(llvm::Type* element) const;
 
     // Values.
-    [[nodiscard]] Shape shape(ir::Value value) const { return unit.plan.lanes[value]; }
-    Held& held(ir::Value value) { return values_[value.id]; }
+    [[nodiscard]] Shape shape(ir::Value value) const { return analysis[value]; }
+    Held& held(ir::Value value) { return unit.values[width == 1 ? 1 : 0][value.id]; }
     /// Sets a value from its scalar or its vector, whichever its shape asks for.
     void set(ir::Value value, llvm::Value* code);
     /// Sets a varying i64 that fits in 32 bits.
@@ -149,7 +154,6 @@ private:
     llvm::Value* lane_bits(llvm::Value* lanes);
     llvm::Value* spill(size_t slot, llvm::Value* vector);
 
-    std::vector<Held> values_;
     llvm::PHINode* fault_site_ = nullptr;
     llvm::PHINode* fault_lane_ = nullptr;
 };
@@ -165,10 +169,21 @@ llvm::Value* emit_operation(Emitter& e, ir::Op op, const Emitter::Scalars& opera
                             llvm::Type* result);
 /// An operation that SLEEF provides.
 void emit_math(Emitter& e, const ir::Instruction& at);
+/// Heddle's own version of such an operation on `x`, or null if it has none.
+llvm::Value* emit_inline_math(Emitter& e, ir::Op op, llvm::Value* x);
 /// An array, an address, a load or a store.
 void emit_memory(Emitter& e, const ir::Instruction& at);
-/// The addresses that a load, store or atomic of `size` bytes touches: a scalar if there is one.
-llvm::Value* emit_addresses(Emitter& e, const ir::Instruction& at, int size);
+/// The addresses that a load, store or atomic touches: base + index * scale or, with no base, the
+/// index itself. That is a scalar if all lanes have one address.
+struct Addresses {
+    llvm::Value* index;
+    llvm::Value* base = nullptr;
+    int64_t scale = 0;
+
+    /// The address for one lane of the index, or the addresses for all of it.
+    llvm::Value* at(Emitter& e, llvm::Value* lanes) const;
+};
+Addresses emit_addresses(Emitter& e, const ir::Instruction& at, int size);
 void emit_atomic(Emitter& e, const ir::Instruction& at);
 /// An operation that is a site: a check, `require`, `unreachable`, `print` or `barrier`.
 void emit_site(Emitter& e, const ir::Instruction& at);

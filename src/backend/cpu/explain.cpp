@@ -22,6 +22,12 @@ public:
         ir::walk(kernel_.body, [&](const ir::Instruction& at) {
             if (at.op == Op::load || at.op == Op::store) note(accesses_, at, access(at));
             if (has(at.op, ir::trait::indivisible)) note(accesses_, at, atomic(at));
+            for (const ir::Region& arm : at.regions) {
+                if (plan.single_lanes.contains(&arm))
+                    note(accesses_, at,
+                         "this branch takes its active lanes one at a time, as it mostly gathers "
+                         "and scatters");
+            }
             if (is_check(at.op) && !at.has(ir::Flag::assumed)) note(checks_, at, check(at));
         });
     }
@@ -55,6 +61,10 @@ private:
         case Layout::single: kind = load ? "scalar load from" : "scalar store to"; break;
         case Layout::forwards:
         case Layout::backwards: kind = load ? "vector load from" : "vector store to"; break;
+        case Layout::usually_forwards:
+            kind = load ? "vector load, or at an edge gather, from"
+                        : "vector store, or at an edge scatter, to";
+            break;
         case Layout::scattered: break;
         }
         return fmt::format("{} {}", kind, array(at.operands[0]));

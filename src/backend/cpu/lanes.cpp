@@ -58,6 +58,12 @@ public:
         for (Shape& shape : lanes_.shapes) {
             if (shape.kind == Shape::Kind::unknown) shape = Shape::varying();
         }
+        lanes_.usual_shapes = lanes_.shapes;
+        ir::walk(kernel_.body, [&](const Instruction& at) {
+            if ((is_pure(at.op) || is_check(at.op)) && lanes_[at.result()].is_varying()) {
+                lanes_.usual_shapes[at.result().id] = usual_shape(at);
+            }
+        });
         return std::move(lanes_);
     }
 
@@ -210,9 +216,10 @@ private:
     }
 
     /// For an instruction whose operands are all linear, and not all uniform.
-    [[nodiscard]] Shape linear_shape(const Instruction& at) const {
-        const int64_t a = lanes_[at.operands.front()].stride;
-        const int64_t b = lanes_[at.operands.back()].stride;
+    [[nodiscard]] Shape linear_shape(const Instruction& at,
+                                     const std::vector<Shape>& shapes) const {
+        const int64_t a = shapes[at.operands.front().id].stride;
+        const int64_t b = shapes[at.operands.back().id].stride;
         const std::optional<int64_t> factor = constant(at.operands.back());
         const ir::Type type = kernel_.type(at.result());
         switch (at.op) {
@@ -227,7 +234,7 @@ private:
             return strided(a, int64_t{1} << (*factor & (bit_width(type) - 1)));
         case Op::truncate: return type == ir::Type::i32 ? Shape::linear(a) : Shape::varying();
         case Op::select:
-            return lanes_[at.operands[1]].stride == b ? Shape::linear(b) : Shape::varying();
+            return shapes[at.operands[1].id].stride == b ? Shape::linear(b) : Shape::varying();
         case Op::offset: {
             const Shape moved = strided(b, at.imm);
             if (moved.is_varying() || type == ir::Type::private_ptr) return Shape::varying();
@@ -245,12 +252,44 @@ private:
         if (at.op == Op::load && kernel_.type(at.operands[0]) == ir::Type::private_ptr) {
             return Shape::varying();
         }
+        return derived_shape(at, lanes_.shapes);
+    }
+
+    [[nodiscard]] Shape derived_shape(const Instruction& at,
+                                      const std::vector<Shape>& shapes) const {
         bool uniform = true;
         for (const Value operand : at.operands) {
-            if (lanes_[operand].kind != Shape::Kind::linear) return lanes_[operand];
-            uniform = uniform && lanes_[operand].is_uniform();
+            if (shapes[operand.id].kind != Shape::Kind::linear) return shapes[operand.id];
+            uniform = uniform && shapes[operand.id].is_uniform();
         }
-        return uniform ? Shape::uniform() : linear_shape(at);
+        return uniform ? Shape::uniform() : linear_shape(at, shapes);
+    }
+
+    /// Takes clamps, wrap-arounds and the splitting of an index into row and column to be seldom at
+    /// their edges.
+    [[nodiscard]] Shape usual_shape(const Instruction& at) const {
+        const std::vector<Shape>& shapes = lanes_.usual_shapes;
+        const Shape a = shapes[at.operands[at.op == Op::select ? 1 : 0].id];
+        const Shape b = shapes[at.operands.back().id];
+        const std::optional<int64_t> bound = constant(at.operands.back());
+        const bool far_apart = b.is_uniform() && (!bound || *bound > 31);
+        if (is_check(at.op)) return a;
+        switch (at.op) {
+        case Op::extend_s:
+        case Op::extend_u: return a;
+        case Op::select:
+        case Op::min_s:
+        case Op::min_u:
+        case Op::max_s:
+        case Op::max_u:
+            return a.is_uniform() || b.is_uniform() ? (a.is_uniform() ? b : a) : join(a, b);
+        case Op::rem_s:
+        case Op::rem_u:
+        case Op::bit_and: return far_apart ? a : Shape::varying();
+        case Op::div_s:
+        case Op::div_u: return far_apart && !a.is_varying() ? Shape::uniform() : Shape::varying();
+        default: return derived_shape(at, shapes);
+        }
     }
 
     const ir::Function& kernel_;
@@ -278,7 +317,10 @@ Layout layout_of(const ir::Function& kernel, const Lanes& lanes, const Instructi
                                                                         : Layout::single;
     }
     if (address == Shape::linear(size)) return Layout::forwards;
-    return address == Shape::linear(-size) ? Layout::backwards : Layout::scattered;
+    if (address == Shape::linear(-size)) return Layout::backwards;
+    return lanes.usual_shapes[access.operands[0].id] == Shape::linear(size)
+               ? Layout::usually_forwards
+               : Layout::scattered;
 }
 
 bool combines_lanes(const Lanes& lanes, const Instruction& atomic) {

@@ -39,6 +39,8 @@ struct Flow {
 struct Lanes {
     std::vector<Shape> shapes; ///< By value.
     std::vector<Flow> flows;   ///< By label.
+    /// By value: its shape in most vectors, as that of min(i + 1, n) is linear but at the edge.
+    std::vector<Shape> usual_shapes;
 
     [[nodiscard]] Shape operator[](ir::Value value) const { return shapes[value.id]; }
 };
@@ -47,7 +49,13 @@ struct Lanes {
 Lanes analyse_lanes(const ir::Function& kernel, int axis);
 
 /// Where the lanes of a load or store lie in memory.
-enum class Layout : uint8_t { single, forwards, backwards, scattered };
+enum class Layout : uint8_t {
+    single,
+    forwards,
+    backwards,
+    usually_forwards, ///< Worth a test at run time.
+    scattered,
+};
 
 Layout layout_of(const ir::Function& kernel, const Lanes& lanes, const ir::Instruction& access);
 

@@ -11,32 +11,70 @@ namespace {
 using ir::Instruction;
 using ir::Op;
 
-/// Past this many instructions, a second copy of the body costs more to compile than it saves.
-constexpr int64_t largest_unmasked = 500;
-/// Past this many, the processor finds enough independent work within one vector.
-constexpr int64_t largest_interleaved = 300;
+/// Past this many instructions, the processor finds enough independent work within one vector, and
+/// a second copy of the body costs more to compile than it saves.
+constexpr int64_t large_kernel = 300;
+/// In cycles for one vector: so little that it needs few registers.
+constexpr double light_work = 30;
 constexpr double unknown_rounds = 1000;
 
-/// Where a kernel spends its time. Each figure is weighted by the rounds of the loops around it.
+/// Where some code spends its time, in cycles for one vector.
 struct Profile {
-    double vector_work = 0;    ///< Cycles for one vector, in whole-vector instructions.
-    double lane_work = 0;      ///< The same, in work that is done lane by lane.
+    double vector_work = 0;    ///< In whole-vector instructions.
+    double lane_work = 0;      ///< In work that is done lane by lane.
     double divergent_work = 0; ///< The part of both that is in loops which lanes leave one by one.
     double looped_work = 0;    ///< The part that is in any loop.
+    double scalar_work = 0;    ///< In Plan::single_lanes, and so in none of the above.
+    double mask_work = 0;      ///< What would be added if no step knew that all lanes are active.
     int carried_registers = 0; ///< The most that one loop carries.
+    int outermost_target = INT32_MAX; ///< The depth of the furthest construct that it jumps to.
+    bool scatters = false;
+    bool moves_bytes = false;   ///< It has vector loads or stores of bytes.
+    bool needs_vectors = false; ///< It has something that only vector code can do.
+
+    [[nodiscard]] double total() const { return vector_work + lane_work; }
+
+    void add(const Profile& part, double times = 1) {
+        // Bounded, so that no nest of loops overflows.
+        const auto grow = [&](double& sum, double more) {
+            sum = std::min(sum + (times * more), 1e15);
+        };
+        grow(vector_work, part.vector_work);
+        grow(lane_work, part.lane_work);
+        grow(divergent_work, part.divergent_work);
+        grow(looped_work, part.looped_work);
+        grow(scalar_work, part.scalar_work);
+        grow(mask_work, part.mask_work);
+        carried_registers = std::max(carried_registers, part.carried_registers);
+        outermost_target = std::min(outermost_target, part.outermost_target);
+        scatters = scatters || part.scatters;
+        moves_bytes = moves_bytes || part.moves_bytes;
+        needs_vectors = needs_vectors || part.needs_vectors;
+    }
 };
 
 class Profiler {
 public:
-    Profiler(const ir::Function& kernel, const Lanes& lanes, int width)
-        : kernel_(kernel), lanes_(lanes), width_(width), definitions_(ir::definitions(kernel)) {}
+    Profiler(const ir::Function& kernel, const Target& target, Plan& plan)
+        : kernel_(kernel), target_(target), plan_(plan), definitions_(ir::definitions(kernel)),
+          depths_(kernel.label_count) {}
 
+    /// Chooses Plan::single_lanes, the outermost where they nest, and profiles what then remains.
     Profile run() {
-        region(kernel_.body, 1, false, false);
-        return profile_;
+        const Profile as_vectors = region(kernel_.body, 0);
+        plan_.single_lanes.insert(chosen_.begin(), chosen_.end());
+        return chosen_.empty() ? as_vectors : region(kernel_.body, 0);
     }
 
 private:
+    Profile region(const ir::Region& region, int depth) {
+        Profile profile;
+        for (const Instruction& at : region.body) {
+            profile.add(at.regions.empty() ? instruction(at) : construct(at, depth + 1));
+        }
+        return profile;
+    }
+
     [[nodiscard]] double rounds(const Instruction& loop) const {
         if (loop.op != Op::for_) return unknown_rounds;
         int64_t bounds[3] = {};
@@ -49,12 +87,6 @@ private:
         return static_cast<double>(ir::trip_count(bounds[0], bounds[1], bounds[2]));
     }
 
-    [[nodiscard]] bool works_by_lane(const Instruction& at) const {
-        if (has(at.op, ir::trait::indivisible | ir::trait::prints)) return true;
-        return (at.op == Op::load || at.op == Op::store) &&
-               layout_of(kernel_, lanes_, at) == Layout::scattered;
-    }
-
     static double cycles(Op op) {
         if (has(op, ir::trait::approximate) || op == Op::fmod || op == Op::remainder) return 50;
         if (op == Op::div || op == Op::sqrt) return 5;
@@ -62,51 +94,90 @@ private:
         return op == Op::constant || op == Op::offset ? 0 : 1;
     }
 
-    void note_carried(const Instruction& loop) {
-        int registers = 0;
-        for (const ir::Value param : loop.regions[0].params) {
-            if (lanes_[param].is_varying())
-                registers += byte_size(kernel_.type(param)) == 8 ? 2 : 1;
+    [[nodiscard]] Profile instruction(const Instruction& at) const {
+        const double by_lane = 2 * target_.lanes();
+        Profile profile{.vector_work = cycles(at.op)};
+        if (at.op == Op::load || at.op == Op::store) {
+            const Layout layout = layout_of(kernel_, plan_.lanes, at);
+            if (layout == Layout::scattered) profile.lane_work = by_lane;
+            if (layout == Layout::usually_forwards) profile.vector_work = 4;
+            if (layout != Layout::single) profile.mask_work = 2 + (profile.lane_work / 2);
+            profile.scatters = layout == Layout::scattered && at.op == Op::store;
+            profile.moves_bytes =
+                layout == Layout::forwards &&
+                kernel_.type(at.op == Op::load ? at.result() : at.operands[1]) == ir::Type::i8;
+        } else if (has(at.op, ir::trait::indivisible | ir::trait::prints)) {
+            profile.lane_work = by_lane;
+            profile.scatters = at.op != Op::print && !combines_lanes(plan_.lanes, at);
+        } else if (has(at.op, ir::trait::terminator) && at.op != Op::unreachable) {
+            profile.outermost_target = at.op == Op::return_ ? 0 : depths_[at.label];
         }
-        profile_.carried_registers = std::max(profile_.carried_registers, registers);
+        const auto is_private = [&](ir::Value value) {
+            return kernel_.type(value) == ir::Type::private_ptr;
+        };
+        profile.needs_vectors = at.op == Op::barrier || at.op == Op::print ||
+                                std::ranges::any_of(at.operands, is_private) ||
+                                std::ranges::any_of(at.results, is_private);
+        return profile;
     }
 
-    void region(const ir::Region& region, double weight, bool looped, bool divergent) {
-        for (const Instruction& at : region.body) {
-            const bool by_lane = works_by_lane(at);
-            const double work = weight * (by_lane ? 2 * width_ : cycles(at.op));
-            (by_lane ? profile_.lane_work : profile_.vector_work) += work;
-            if (looped) profile_.looped_work += work;
-            if (divergent) profile_.divergent_work += work;
-            for (const ir::Region& inner : at.regions) {
-                if (!is_loop(at.op)) {
-                    this->region(inner, weight, looped, divergent);
-                    continue;
-                }
-                note_carried(at);
-                this->region(inner, std::min(weight * rounds(at), 1e12), true,
-                             divergent || lanes_.flows[at.label].breaks_diverge);
-            }
+    /// A divergent loop that mostly gathers and scatters, under a condition, leaves few lanes
+    /// active while each access costs as much as for all. Its items are better taken one at a time.
+    [[nodiscard]] bool suits_single_lanes(const Instruction& at, const Profile& arm,
+                                          int depth) const {
+        if (at.op != Op::if_ || !at.results.empty() || plan_.lanes[at.operands[0]].is_uniform() ||
+            arm.needs_vectors || arm.outermost_target < depth) {
+            return false;
         }
+        const double sparse_work = arm.scatters ? std::min(arm.divergent_work, arm.lane_work) : 0;
+        return sparse_work > target_.single_lanes_above * arm.total();
+    }
+
+    Profile construct(const Instruction& at, int depth) {
+        depths_[at.label] = depth;
+        Profile profile{.vector_work = 1};
+        for (const ir::Region& inner : at.regions) {
+            const size_t chosen_before = chosen_.size();
+            const bool was_chosen = plan_.single_lanes.contains(&inner);
+            Profile part = region(inner, depth);
+            if (suits_single_lanes(at, part, depth)) {
+                chosen_.resize(chosen_before);
+                chosen_.push_back(&inner);
+            }
+            if (was_chosen) part = {.scalar_work = part.total()};
+            profile.add(part, is_loop(at.op) ? rounds(at) : 1);
+        }
+        if (!is_loop(at.op)) return profile;
+        profile.looped_work = profile.total();
+        if (plan_.lanes.flows[at.label].breaks_diverge) profile.divergent_work = profile.total();
+        int registers = 0;
+        for (const ir::Value param : at.regions[0].params) {
+            if (plan_.lanes[param].is_varying())
+                registers += byte_size(kernel_.type(param)) == 8 ? 2 : 1;
+        }
+        profile.carried_registers = std::max(profile.carried_registers, registers);
+        return profile;
     }
 
     const ir::Function& kernel_;
-    const Lanes& lanes_;
-    int width_;
+    const Target& target_;
+    Plan& plan_;
     std::vector<const Instruction*> definitions_;
-    Profile profile_;
+    std::vector<int> depths_; ///< By label.
+    std::vector<const ir::Region*> chosen_;
 };
 
-/// How many vectors a step takes. A loop's rounds depend on each other, so several vectors fill
-/// the gaps, as far as the registers go; but in a divergent loop all wait for the slowest lane.
-int choose_vectors(const Profile& profile, int64_t size, const Target& target) {
-    const double total = profile.vector_work + profile.lane_work;
-    if (size > largest_interleaved || profile.lane_work > total / 2) return 1;
-    if (profile.looped_work < total / 2) return 2;
-    int vectors = profile.divergent_work > total / 2 ? 2 : most_vectors;
-    while (vectors > 1 && vectors * profile.carried_registers > target.vector_registers / 2) {
-        vectors /= 2;
+/// How many vectors a step takes. A loop's rounds depend on each other, so several vectors fill the
+/// gaps, as far as the registers go; but in a divergent loop all wait for the slowest lane.
+int choose_vectors(const Profile& profile, const Target& target) {
+    if (profile.lane_work > profile.total() / 2) return 1;
+    if (profile.looped_work < profile.total() / 2) {
+        // It takes the most vectors for bytes to fill one register.
+        return profile.moves_bytes && profile.total() < light_work ? most_vectors : 2;
     }
+    int vectors = profile.divergent_work > profile.total() / 2 ? 2 : most_vectors;
+    while (vectors > 1 && vectors * profile.carried_registers > target.vector_registers / 2)
+        vectors /= 2;
     return vectors;
 }
 
@@ -116,18 +187,20 @@ Plan plan_kernel(const ir::Function& kernel, const Target& target, bool groups, 
     constexpr double cycles_per_nanosecond = 3;
     Plan plan{
         .lanes = analyse_lanes(kernel, geometry.axis), .axis = geometry.axis, .groups = groups};
-    const Profile profile = Profiler(kernel, plan.lanes, target.lanes()).run();
-    const int64_t size = ir::size_of(kernel.body);
-    const int vectors = choose_vectors(profile, size, target);
+    const Profile profile = Profiler(kernel, target, plan).run();
+    const bool large = ir::size_of(kernel.body) > large_kernel;
+    const int vectors = large ? 1 : choose_vectors(profile, target);
     if (groups) {
         plan.full_width = std::min(vectors, geometry.group_vectors) * target.lanes();
         if (plan.full_width == 0) plan.masked_width = target.lanes();
+    } else if (large || profile.mask_work < profile.total() / 20) {
+        plan.masked_width = vectors * target.lanes();
     } else {
-        if (size <= largest_unmasked) plan.full_width = vectors * target.lanes();
+        plan.full_width = vectors * target.lanes();
         plan.masked_width = target.lanes();
     }
     plan.item_cost =
-        (profile.vector_work + profile.lane_work) / target.lanes() / cycles_per_nanosecond;
+        (profile.total() + profile.scalar_work) / target.lanes() / cycles_per_nanosecond;
     return plan;
 }
 

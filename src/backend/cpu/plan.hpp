@@ -3,6 +3,8 @@
 #include "backend/cpu/lanes.hpp"
 #include "backend/cpu/target.hpp"
 
+#include <set>
+
 namespace heddle::cpu {
 
 /// The most registers that one value spans. More vectors a step hide more latency.
@@ -27,13 +29,15 @@ struct Plan {
     int full_width = 0;
     /// The items of a masked step, which takes what full steps leave; 0 if they leave nothing.
     int masked_width = 0;
+    /// The arms of an `if` that run as scalar code, for each active lane in turn.
+    std::set<const ir::Region*> single_lanes{};
     /// Roughly the nanoseconds that one item takes, guessing high for a loop of unknown length.
     double item_cost = 0;
 
     [[nodiscard]] int step() const { return full_width != 0 ? full_width : masked_width; }
 };
 
-/// `groups` says whether the module needs them.
+/// `groups` says whether the module needs them. The plan points into `kernel`.
 Plan plan_kernel(const ir::Function& kernel, const Target& target, bool groups, Geometry geometry);
 
 } // namespace heddle::cpu

@@ -76,6 +76,7 @@ void describe_vectors(Target& target, const std::set<std::string>& features) {
         target.math_suffix = has("sse4.1") ? "sse4" : "sse2";
     }
     target.math_bytes = target.vector_bytes;
+    target.fused_multiply_add = has("fma");
 }
 
 } // namespace

@@ -15,10 +15,14 @@ struct Target {
     int vector_registers = 16;
     /// Masks are registers of one bit a lane. Otherwise they are vectors of 32-bit lanes.
     bool mask_registers = false;
+    bool fused_multiply_add = false;
     /// The smallest element, in bytes, that one instruction can handle; `never` if there is none.
     int masked_access_from = never;
     int gather_from = never;
     int scatter_from = never;
+    /// The share of a branch's work that must be gathers and scatters in divergent loops before its
+    /// items are faster one at a time.
+    double single_lanes_above = 2.0 / 3;
     /// SLEEF's name for the instruction set, and the vector size that its functions then take.
     std::string math_suffix;
     int math_bytes = 16;

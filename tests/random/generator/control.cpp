@@ -205,22 +205,6 @@ void reduction(Scope& s, Dice& dice, Plan& plan) {
     define(s, dice, pattern.result());
 }
 
-/// The values that `region` uses but does not define.
-Values free_values(const ir::Region& region) {
-    std::set<Value> seen(region.params.begin(), region.params.end());
-    Values free;
-    ir::walk(region, [&](const ir::Instruction& instruction) {
-        for (const Value operand : instruction.operands) {
-            if (seen.insert(operand).second) free.push_back(operand);
-        }
-        seen.insert(instruction.results.begin(), instruction.results.end());
-        for (const ir::Region& inner : instruction.regions) {
-            seen.insert(inner.params.begin(), inner.params.end());
-        }
-    });
-    return free;
-}
-
 /// The body is generated as if it stood here, and what it uses from outside becomes parameters.
 void call(Scope& s, Dice& dice, Plan& plan) {
     Draft& draft = s.draft;

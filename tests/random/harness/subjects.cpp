@@ -2,6 +2,7 @@
 
 #include "backend/check/backend.hpp"
 #include "backend/cpu/backend.hpp"
+#include "ir/text.hpp"
 #include "ir/verify.hpp"
 #include "opt/pipeline.hpp"
 
@@ -30,31 +31,55 @@ Subject passes_subject() {
 #if HEDDLE_WITH_CPU
 namespace {
 
-/// Empty for the host's own.
-std::string target_of(uint64_t seed) {
-    if (seed % 3 == 1) return "x86-64-v2";
-    return seed % 3 == 2 && __builtin_cpu_supports("avx2") ? "x86-64-v3" : "";
+/// How `cpu` is set up for a seed.
+struct Setting {
+    std::string target;
+    std::string threads;
+    /// The code has the shape that it has for AVX-512, 64 lanes and masks of bits, in instructions
+    /// that any processor with AVX2 can run.
+    bool as_if_avx512 = false;
+    /// Every branch that may run one lane at a time does.
+    bool single_lanes = false;
+};
+
+Setting setting_of(uint64_t seed) {
+    Setting setting{.target = "native",
+                    .threads = seed / 3 % 2 == 0 ? "1" : "3",
+                    .single_lanes = seed % 7 == 6};
+    if (seed % 3 == 1) setting.target = seed % 5 == 0 ? "x86-64" : "x86-64-v2";
+    if (seed % 3 == 2 && __builtin_cpu_supports("avx2")) {
+        setting.target = "x86-64-v3";
+        setting.as_if_avx512 = seed % 10 == 0;
+    }
+    return setting;
 }
 
-std::string threads_of(uint64_t seed) {
-    return seed / 3 % 2 == 0 ? "1" : "3";
+std::string describe_setting(uint64_t seed) {
+    const Setting setting = setting_of(seed);
+    return "HEDDLE_CPU_TARGET=" + setting.target + " HEDDLE_THREADS=" + setting.threads +
+           (setting.as_if_avx512 ? ", shaped as for AVX-512" : "") +
+           (setting.single_lanes ? ", with branches one lane at a time" : "");
 }
 
 std::shared_ptr<runtime::Backend> open_cpu(uint64_t seed) {
-    unsetenv("HEDDLE_CPU_TARGET");
-    if (!target_of(seed).empty()) setenv("HEDDLE_CPU_TARGET", target_of(seed).c_str(), 1);
-    setenv("HEDDLE_THREADS", threads_of(seed).c_str(), 1);
+    const Setting setting = setting_of(seed);
+    setenv("HEDDLE_THREADS", setting.threads.c_str(), 1);
     setenv("HEDDLE_CACHE_SIZE", "0", 1);
-    return cpu::open();
+    cpu::Target target = cpu::find_target(setting.target);
+    if (setting.as_if_avx512) {
+        target.vector_bytes = 64;
+        target.mask_registers = true;
+    }
+    if (setting.single_lanes) target.single_lanes_above = -1;
+    return cpu::open(std::move(target));
 }
 
 } // namespace
 
 std::optional<Subject> cpu_subject() {
-    return Subject{.open = open_cpu, .settings = [](uint64_t seed) {
-                       return "HEDDLE_CPU_TARGET=" + target_of(seed) +
-                              " HEDDLE_THREADS=" + threads_of(seed);
-                   }};
+    // LLVM sets itself up here, once, rather than in each child.
+    open_cpu(0)->prepare(ir::parse("heddle 1\nfunction \"empty\"() { return }"))->run({});
+    return Subject{.open = open_cpu, .settings = describe_setting};
 }
 #else
 std::optional<Subject> cpu_subject() {

@@ -20,13 +20,13 @@ constexpr int items = 64;
 Run arithmetic(const Device& device, int operations) {
     return [=, data = device.zeros<float>(items)] {
         const Kernel kernel{"arithmetic", [=](Item it, InOut<float> values) {
-                                Var<float> x = values[it.index()];
-                                for (int step = 0; step < operations / 2; ++step) {
-                                    const auto k = static_cast<float>(step + 2);
-                                    x = x * (1 / k) + k;
-                                }
-                                values[it.index()] = x;
-                            }};
+            Var<float> x = values[it.index()];
+            for (int step = 0; step < operations / 2; ++step) {
+                const auto k = static_cast<float>(step + 2);
+                x = x * (1 / k) + k;
+            }
+            values[it.index()] = x;
+        }};
         device.run(kernel, Range{items}, data);
     };
 }

@@ -7,8 +7,8 @@
 using namespace heddle;
 
 const Kernel histogram{"histogram", [](Item it, In<uint8_t> bytes, InOut<int> counts) {
-                           atomic_add(counts[bytes[it.index()]], 1);
-                       }};
+    atomic_add(counts[bytes[it.index()]], 1);
+}};
 
 int main() {
     std::mt19937 random(1);

@@ -20,13 +20,12 @@ void escape(Item it, Out<float> times) {
     Val<float> cx = left + step * cast<float>(col), cy = top - step * cast<float>(row);
     Var<float> x = 0.0f, y = 0.0f;
     Var<int> count = 0;
-    loop_while([&] { return count < limit && x * x + y * y < 256.0f; },
-               [&] {
-                   Val<float> next_x = x * x - y * y + cx;
-                   y = 2.0f * x * y + cy;
-                   x = next_x;
-                   count += 1;
-               });
+    loop_while([&] { return count < limit && x * x + y * y < 256.0f; }, [&] {
+        Val<float> next_x = x * x - y * y + cx;
+        y = 2.0f * x * y + cy;
+        x = next_x;
+        count += 1;
+    });
     Val<float> time = cast<float>(count) - log2(log2(x * x + y * y));
     times[row * cols + col] = select(count < limit, time, 0.0f);
 }

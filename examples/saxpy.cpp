@@ -7,9 +7,9 @@
 using namespace heddle;
 
 const Kernel saxpy{"saxpy", [](Item it, Val<float> a, In<float> x, InOut<float> y) {
-                       Val<int64_t> i = it.index();
-                       y[i] = a * x[i] + y[i];
-                   }};
+    Val<int64_t> i = it.index();
+    y[i] = a * x[i] + y[i];
+}};
 
 int main() {
     const int n = 1'000'000;

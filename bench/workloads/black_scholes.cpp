@@ -39,9 +39,9 @@ bench::Workload bench::black_scholes(const Device& device, double scale) {
         .size = std::to_string(n) + " options",
         .bind =
             [=](const Contender& contender) {
-                return contender.bind("black_scholes", kernel, std::array{n}, 0.02f, 0.3f, price,
-                                      strike, years, call, put);
-            },
+        return contender.bind("black_scholes", kernel, std::array{n}, 0.02f, 0.3f, price, strike,
+                              years, call, put);
+    },
         .outputs = {output<float>(call), output<float>(put)},
         .tolerance = 1e-4,
     };

@@ -18,8 +18,9 @@ bench::Workload bench::dot(const Device& device, double scale) {
         if (contender.explain) std::puts("dot is a Seq, which Device::explain does not take.");
         const Lazy<float> sum = zip(seq(x.buffer()), seq(y.buffer()))
                                     .with(contender.options)
-                                    .map([](Val<float> a, Val<float> b) { return a * b; })
-                                    .sum();
+                                    .map([](Val<float> a, Val<float> b) {
+            return a * b;
+        }).sum();
         return [=] { *total.data() = sum.get(); };
     };
     return {

@@ -18,8 +18,8 @@ bench::Workload bench::matmul(const Device& device, double scale) {
         .size = std::to_string(n) + "^3",
         .bind =
             [=](const Contender& contender) {
-                return contender.bind("matmul", kernel, std::array{n, n}, n, a, b, c);
-            },
+        return contender.bind("matmul", kernel, std::array{n, n}, n, a, b, c);
+    },
         .outputs = {output<float>(c)},
         .tolerance = 1e-3,
     };

@@ -47,8 +47,8 @@ bench::Workload bench::nbody(const Device& device, double scale) {
         .size = std::to_string(n) + " bodies",
         .bind =
             [=](const Contender& contender) {
-                return contender.bind("nbody", kernel, std::array{n}, 0.01f, bodies, forces);
-            },
+        return contender.bind("nbody", kernel, std::array{n}, 0.01f, bodies, forces);
+    },
         .outputs = {output<float>(forces)},
         .tolerance = 1e-4,
     };

@@ -17,8 +17,8 @@ bench::Workload bench::stencil(const Device& device, double scale) {
         .size = std::to_string(n) + "^2",
         .bind =
             [=](const Contender& contender) {
-                return contender.bind("stencil", kernel, std::array{n, n}, width, in, out);
-            },
+        return contender.bind("stencil", kernel, std::array{n, n}, width, in, out);
+    },
         .outputs = {output<float>(out)},
         .tolerance = 1e-6,
     };

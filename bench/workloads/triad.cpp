@@ -16,8 +16,8 @@ bench::Workload bench::triad(const Device& device, double scale) {
         .size = std::to_string(n),
         .bind =
             [=](const Contender& contender) {
-                return contender.bind("triad", kernel, std::array{n}, 3.0f, b, c, a);
-            },
+        return contender.bind("triad", kernel, std::array{n}, 3.0f, b, c, a);
+    },
         .outputs = {output<float>(a)},
         .tolerance = 1e-6,
     };

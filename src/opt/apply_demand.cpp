@@ -94,8 +94,8 @@ private:
         // A debt puts a check on each path, which is better for proofs than a disjunction. And one
         // of several paths may depend on the load itself, unless it was ready before.
         return site.instruction->op == Op::load && std::ranges::all_of(paths, [&](Path path) {
-                   return analysis_.paths.ready(path) < point;
-               });
+            return analysis_.paths.ready(path) < point;
+        });
     }
 
     [[nodiscard]] bool may_fault(const Site& site) const {

@@ -96,9 +96,9 @@ bool MemoryAccesses::has_barrier(Value pointer, Period period) const {
 bool MemoryAccesses::overlaps(std::span<const Time> times, Location location,
                               bool except_same) const {
     return times.size() > most_compared || std::any_of(times.begin(), times.end(), [&](Time time) {
-               if (except_same && locations_[time] == location && !is_atomic_[time]) return false;
-               return may_overlap(locations_[time], location);
-           });
+        if (except_same && locations_[time] == location && !is_atomic_[time]) return false;
+        return may_overlap(locations_[time], location);
+    });
 }
 
 bool MemoryAccesses::may_write(Location location, Period period) const {

@@ -35,14 +35,11 @@ Values reduce_if(Builder& builder, Value condition, const ir::Region& reducer, S
                  Span right) {
     std::vector<ir::Type> types;
     for (const Value value : left) types.push_back(builder.function().type(value));
-    return builder.if_(
-        condition, types,
-        [&](Builder& inside, ir::Label self, const Values&) {
-            inside.break_(self, reduce(inside, reducer, left, right));
-        },
-        [&](Builder& inside, ir::Label self, const Values&) {
-            inside.break_(self, Values(left.begin(), left.end()));
-        });
+    return builder.if_(condition, types, [&](Builder& inside, ir::Label self, const Values&) {
+        inside.break_(self, reduce(inside, reducer, left, right));
+    }, [&](Builder& inside, ir::Label self, const Values&) {
+        inside.break_(self, Values(left.begin(), left.end()));
+    });
 }
 
 } // namespace

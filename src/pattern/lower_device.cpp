@@ -169,10 +169,10 @@ private:
                        const Take& take) {
         return top_.for_(from, to, top_.i64(step), identities(pattern_),
                          [&](Builder& inside, ir::Label self, const Values& params) {
-                             const Value k = inside.op(Op::add, {params[0], lane});
-                             const Values so_far(params.begin() + 1, params.end());
-                             inside.continue_(self, take(inside, so_far, below(inside, k, count)));
-                         });
+            const Value k = inside.op(Op::add, {params[0], lane});
+            const Values so_far(params.begin() + 1, params.end());
+            inside.continue_(self, take(inside, so_far, below(inside, k, count)));
+        });
     }
 
     /// The loop runs over full rounds alone, so its bounds are the same for all lanes and it needs
@@ -194,12 +194,10 @@ private:
         std::vector<Type> types;
         types.reserve(whole.size());
         for (size_t i = 0; i < whole.size(); ++i) types.push_back(accumulator_type(i));
-        const Values all = top_.if_(
-            is_left, types,
-            [&](Builder& inside, ir::Label self, const Values&) {
-                inside.break_(self, take(inside, whole, below(inside, k, count)));
-            },
-            [&](Builder& inside, ir::Label self, const Values&) { inside.break_(self, whole); });
+        const Values all =
+            top_.if_(is_left, types, [&](Builder& inside, ir::Label self, const Values&) {
+            inside.break_(self, take(inside, whole, below(inside, k, count)));
+        }, [&](Builder& inside, ir::Label self, const Values&) { inside.break_(self, whole); });
 
         store_partials(all, top_.op(Op::add, {top_.op(Op::mul, {block, lanes}), lane}));
         top_.return_();

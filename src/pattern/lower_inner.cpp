@@ -21,9 +21,9 @@ void lower(ir::Function& function, ir::Region& region) {
         const ir::Value zero = builder.i64(0);
         builder.for_(zero, instruction.operands[0], builder.i64(1), identities(instruction),
                      [&](Builder& inside, ir::Label self, const Values& params) {
-                         const Values so_far(params.begin() + 1, params.end());
-                         inside.continue_(self, accumulate(inside, instruction, so_far, params[0]));
-                     });
+            const Values so_far(params.begin() + 1, params.end());
+            inside.continue_(self, accumulate(inside, instruction, so_far, params[0]));
+        });
         region.body.back().results = instruction.results;
     }
 }

@@ -85,43 +85,43 @@ TEST_F(GeneratedCode, UniformWorkStaysScalar) {
 
 TEST_F(GeneratedCode, BackwardsAnd32BitIndicesAreLinearToo) {
     EXPECT_THAT(code([](Item it, Val<int> width, In<float> x, Out<float> y) {
-                    Val<int> i = cast<int>(it.index(0)) * width + cast<int>(it.index(1));
-                    y[i + 1] = x[x.size() - 1 - it.index(1)];
-                }),
+        Val<int> i = cast<int>(it.index(0)) * width + cast<int>(it.index(1));
+        y[i + 1] = x[x.size() - 1 - it.index(1)];
+    }),
                 AllOf(no_gather(), unchecked_code()));
 }
 
 TEST_F(GeneratedCode, IndicesAreConvertedAndDividedIn32Bits) {
     EXPECT_THAT(code([](Item it, Val<int64_t> width, Out<float> y) {
-                    y[it.index()] = cast<float>(it.index() / width);
-                }),
+        y[it.index()] = cast<float>(it.index() / width);
+    }),
                 AllOf(vectorised("vcvtdq2ps"), Not(HasSubstr("vcvtsi2ss")), Not(HasSubstr("idiv")),
                       unchecked_code()));
 }
 
 TEST_F(GeneratedCode, AGuardedAccessIsMaskedAndNeedsNoCheck) {
     EXPECT_THAT(code([](Item it, In<float> x, Out<float> y) {
-                    Val<int64_t> i = it.index();
-                    when(i > 0, [&] { y[i] = x[i - 1] + select(i > 1, x[i - 2], 0.0f); });
-                }),
+        Val<int64_t> i = it.index();
+        when(i > 0, [&] { y[i] = x[i - 1] + select(i > 1, x[i - 2], 0.0f); });
+    }),
                 AllOf(vectorised("vmaskmovps"), no_gather(), unchecked_code()));
 }
 
 TEST_F(GeneratedCode, ClampedAndSplitIndicesGatherOnlyAtTheirEdges) {
     EXPECT_THAT(code([](Item it, Val<int64_t> width, In<float> x, Out<float> y) {
-                    Val<int64_t> row = it.index() / width, column = it.index() % width;
-                    y[it.index()] = x[row * width + min(column + 1, width - 1)] + x[it.index() % 3];
-                }),
+        Val<int64_t> row = it.index() / width, column = it.index() % width;
+        y[it.index()] = x[row * width + min(column + 1, width - 1)] + x[it.index() % 3];
+    }),
                 AllOf(HasSubstr("vector load, or at an edge gather, from"),
                       HasSubstr(": gather from"), unchecked_code()));
 }
 
 TEST_F(GeneratedCode, ADivergentLoopRunsUnderAMask) {
     EXPECT_THAT(code([](Item it, InOut<float> x) {
-                    Var<float> v = x[it.index()];
-                    loop_while([&] { return v > 1.0f; }, [&] { v = sqrt(v) - 0.5f; });
-                    x[it.index()] = v;
-                }),
+        Var<float> v = x[it.index()];
+        loop_while([&] { return v > 1.0f; }, [&] { v = sqrt(v) - 0.5f; });
+        x[it.index()] = v;
+    }),
                 AllOf(vectorised("vsqrtps"), vectorised("vblendvps"), Not(HasSubstr("vsqrtss"))));
 }
 
@@ -138,8 +138,8 @@ TEST_F(GeneratedCode, AUniformLoopKeepsSeveralVectorsInRegisters) {
 
 TEST_F(GeneratedCode, IndirectAccessesAreGathersAndScattersWithVectorChecks) {
     EXPECT_THAT(code([](Item it, In<int> from, In<int> to, In<float> x, Out<float> y) {
-                    y[to[it.index()]] = x[from[it.index()]] * 3.0f;
-                }),
+        y[to[it.index()]] = x[from[it.index()]] * 3.0f;
+    }),
                 AllOf(ContainsRegex("generated_code_test.cpp:[0-9]+: gather from argument 2"),
                       HasSubstr("scatter to argument 3"), HasSubstr("index into argument 2"),
                       vectorised("vgatherdps"), vectorised("vmulps"), vectorised("vp(max|min)ud")));
@@ -157,11 +157,11 @@ TEST_F(GeneratedCode, AStructIsSplitAndItsUnusedFieldsAreNotLoaded) {
 
 TEST_F(GeneratedCode, PrivateArraysAreInterleaved) {
     EXPECT_THAT(code([](Item it, Val<int> n, InOut<float> x) {
-                    Private<float, 16> powers;
-                    powers[0] = 1.0f;
-                    for (auto k : range(1, 16)) powers[k] = powers[k - 1] * x[it.index()];
-                    x[it.index()] = powers[n];
-                }),
+        Private<float, 16> powers;
+        powers[0] = 1.0f;
+        for (auto k : range(1, 16)) powers[k] = powers[k - 1] * x[it.index()];
+        x[it.index()] = powers[n];
+    }),
                 AllOf(HasSubstr("private_array"), vectorised("vmulps"), no_gather()));
 }
 
@@ -211,9 +211,9 @@ TEST_F(GeneratedCode, ALargeKernelIsCutIntoPieces) {
 
 TEST_F(GeneratedCode, AtomicsOnOnePlaceAreCombined) {
     EXPECT_THAT(code([](Item it, In<int> x, InOut<int> total, InOut<int> bins) {
-                    atomic_add(total[0], x[it.index()]);
-                    atomic_or(bins[x[it.index()] & 255], 1);
-                }),
+        atomic_add(total[0], x[it.index()]);
+        atomic_or(bins[x[it.index()] & 255], 1);
+    }),
                 AllOf(HasSubstr("one atomic for all lanes on argument 1"),
                       HasSubstr("one atomic for each lane on argument 2"), vectorised("vpaddd"),
                       ContainsRegex("lock\t+or"), Not(HasSubstr("cmpxchg"))));
@@ -221,14 +221,14 @@ TEST_F(GeneratedCode, AtomicsOnOnePlaceAreCombined) {
 
 TEST_F(GeneratedCode, GroupsWithBarriersAreVectorsAndTheirAtomicsTakeNoLock) {
     const Kernel kernel{"k", [](Item it, InOut<float> x) {
-                            Shared<float, 64> tile;
-                            Val<float> own = x[it.index()];
-                            tile[it.local()] = own;
-                            it.barrier();
-                            x[it.index()] = own * tile[63 - it.local()];
-                            it.barrier();
-                            atomic_add(tile[0], own);
-                        }};
+        Shared<float, 64> tile;
+        Val<float> own = x[it.index()];
+        tile[it.local()] = own;
+        it.barrier();
+        x[it.index()] = own * tile[63 - it.local()];
+        it.barrier();
+        atomic_add(tile[0], own);
+    }};
     EXPECT_THAT(device.explain(kernel, Range{256}.groups(64), device.zeros<float>(256)),
                 AllOf(vectorised("vmulps"), no_gather(), unchecked_code(),
                       Not(HasSubstr("vmaskmov")), Not(HasSubstr("\tlock"))));

@@ -39,8 +39,8 @@ protected:
     Buffer<float> y;
     Kernel<void(Val<int>, In<float>, Out<float>)> shift{
         "shift", [](Item it, Val<int> by, In<float> in, Out<float> out) {
-            out[it.index()] = in[it.index() + by] + cast<float>((it.index() * 2654435761) >> 62);
-        }};
+        out[it.index()] = in[it.index() + by] + cast<float>((it.index() * 2654435761) >> 62);
+    }};
 };
 
 TEST_F(Variants, ANewSizeOrScalarCausesNoCompile) {
@@ -63,11 +63,11 @@ TEST_F(Variants, AFaultingFirstLaunchDoesNotSlowTheNext) {
 }
 
 TEST_F(Variants, TheirNumberIsBounded) {
-    const Kernel many{
-        "many", [](Item, In<float> in, Val<int> last, Val<int> wanted, Out<float> out) {
-            for (int k = 0; k < 20; ++k)
-                when(cast<float>(wanted) * in[0] == float(k), [&] { out[last + k] = 1.0f; });
-        }};
+    const Kernel many{"many",
+                      [](Item, In<float> in, Val<int> last, Val<int> wanted, Out<float> out) {
+        for (int k = 0; k < 20; ++k)
+            when(cast<float>(wanted) * in[0] == float(k), [&] { out[last + k] = 1.0f; });
+    }};
     for (int k = 0; k < 20; ++k) device.run(many, Range{1}, x, 99'980 + k, 0, y);
     EXPECT_EQ(compiles(), 7);
     EXPECT_THAT(y.slice(99'980, 20).download(), Each(1.0f));
@@ -75,9 +75,8 @@ TEST_F(Variants, TheirNumberIsBounded) {
 
 TEST_F(Variants, OverlappingArgumentsGetCodeOfTheirOwn) {
     const Kernel twice{"twice", [](Item it, In<float> in, InOut<float> out) {
-                           for (auto k : range(2))
-                               out[it.index()] += in[it.index()] + cast<float>(k) * 0.0f;
-                       }};
+        for (auto k : range(2)) out[it.index()] += in[it.index()] + cast<float>(k) * 0.0f;
+    }};
     device.run(twice, Range{100}, x, y);
     EXPECT_THAT(y.slice(0, 100).download(), Each(2.0f));
     device.run(twice, Range{100}, y, y);

@@ -33,9 +33,8 @@ bool needs_active_lane(const ir::Region& arm) {
     constexpr size_t longest = 8;
     return arm.body.size() > longest ||
            std::ranges::any_of(arm.body, [](const ir::Instruction& at) {
-               return has(at.op,
-                          (ir::trait::impure & ~ir::trait::terminator) | ir::trait::approximate);
-           });
+        return has(at.op, (ir::trait::impure & ~ir::trait::terminator) | ir::trait::approximate);
+    });
 }
 
 class ControlEmitter {

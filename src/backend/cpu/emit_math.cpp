@@ -107,12 +107,11 @@ void emit_math(Emitter& e, const ir::Instruction& at) {
             return evaluate_one(e, at.op, type, lane);
         };
         if (varying) beyond = e.active_and(e.to_mask(beyond));
-        result = e.choose(
-            e.CreateNot(varying ? e.any(beyond) : beyond), [&] { return result; },
-            [&] {
-                return varying ? e.for_each_lane(beyond, operands, result, by_library)
-                               : by_library(operands);
-            });
+        result =
+            e.choose(e.CreateNot(varying ? e.any(beyond) : beyond), [&] { return result; }, [&] {
+            return varying ? e.for_each_lane(beyond, operands, result, by_library)
+                           : by_library(operands);
+        });
     }
     e.set(at.result(), result);
 }

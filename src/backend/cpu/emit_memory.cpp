@@ -91,8 +91,8 @@ public:
         }
         case Layout::scattered: scatter(value); break;
         case Layout::usually_forwards:
-            e_.choose(
-                runs_forwards(), [&] { return store_run(value); }, [&] { return scatter(value); });
+            e_.choose(runs_forwards(), [&] { return store_run(value); },
+                      [&] { return scatter(value); });
             break;
         default: store_run(value);
         }
@@ -116,9 +116,8 @@ private:
         if (own_) return store_whole(e_.blend(e_.vector(value), load_run()));
         if (e_.target.mask_registers) return store_masked(value);
         // Without mask registers a masked store is many times slower than a plain one.
-        return e_.choose(
-            e_.all(e_.mask), [&] { return store_whole(e_.vector(value)); },
-            [&] { return store_masked(value); });
+        return e_.choose(e_.all(e_.mask), [&] { return store_whole(e_.vector(value)); },
+                         [&] { return store_masked(value); });
     }
 
     /// Whether the addresses of all lanes, inactive ones too, follow each other.
@@ -186,10 +185,10 @@ private:
 
     Value* store_by_lane(ir::Value value) {
         const Addresses all = emit_addresses(e_, at_, size_);
-        return e_.for_each_lane(
-            e_.mask, {all.index, e_.compact(value)}, nullptr, [&](const Emitter::Scalars& lane) {
-                return e_.CreateAlignedStore(lane[1], all.at(e_, lane[0]), unaligned);
-            });
+        return e_.for_each_lane(e_.mask, {all.index, e_.compact(value)}, nullptr,
+                                [&](const Emitter::Scalars& lane) {
+            return e_.CreateAlignedStore(lane[1], all.at(e_, lane[0]), unaligned);
+        });
     }
 
     Value* scatter(ir::Value value) {

@@ -19,11 +19,10 @@ void watch_forks() {
     static std::once_flag once;
     std::call_once(once, [] {
         pthread_atfork([] { pthread_rwlock_wrlock(&fork_lock); },
-                       [] { pthread_rwlock_unlock(&fork_lock); },
-                       [] {
-                           fork_lock = unlocked;
-                           threads_lost = threads_claimed.load();
-                       });
+                       [] { pthread_rwlock_unlock(&fork_lock); }, [] {
+            fork_lock = unlocked;
+            threads_lost = threads_claimed.load();
+        });
     });
 }
 

@@ -41,8 +41,8 @@ uint32_t is_live(Frame* frame, ir::Bits pointer, int64_t bytes) noexcept {
     }
     return std::ranges::any_of(launch.reachable,
                                [&](const runtime::Memory* memory) {
-                                   return lies_in(memory->address(), memory->size());
-                               })
+        return lies_in(memory->address(), memory->size());
+    })
                ? 1
                : 0;
 }

@@ -75,12 +75,10 @@ void Threads::share(int64_t units, int64_t grain, const Work& work) {
         tbb::task_group_context context(tbb::task_group_context::isolated);
         // A thread that waits here must not take up another caller's kernel, which may be long.
         tbb::this_task_arena::isolate([&] {
-            tbb::parallel_for(
-                tbb::blocked_range<int64_t>(0, units, static_cast<size_t>(grain)),
-                [&](const tbb::blocked_range<int64_t>& run) {
-                    if (!work(run.begin(), run.end())) context.cancel_group_execution();
-                },
-                context);
+            tbb::parallel_for(tbb::blocked_range<int64_t>(0, units, static_cast<size_t>(grain)),
+                              [&](const tbb::blocked_range<int64_t>& run) {
+                if (!work(run.begin(), run.end())) context.cancel_group_execution();
+            }, context);
         });
     });
 }

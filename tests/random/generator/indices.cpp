@@ -64,9 +64,8 @@ Index row_and_column(Scope& s, Dice& dice, const Term& row) {
         word_op(s, dice, Op::mul, row.value,
                 by_argument ? s.draft.scalar(Role::small, Type::i64) : s.b.i64(width));
     return {word_op(s, dice, Op::add, start, column.value), [=](const Shape& shape) {
-                return ((row.bound(shape) - 1) * (by_argument ? shape.small : width)) +
-                       column.bound(shape);
-            }};
+        return ((row.bound(shape) - 1) * (by_argument ? shape.small : width)) + column.bound(shape);
+    }};
 }
 
 Index random_index(Scope& s, Dice& dice, Value length) {
@@ -158,15 +157,13 @@ void read_input(Scope& s, Dice& dice) {
         }
         return;
     }
-    const Values loaded = s.b.if_(
-        index.guard, {field.type},
-        [&](ir::Builder& b, ir::Label self, const Values&) {
-            Scope inner = s.inside(b);
-            b.break_(self, {load(inner, dice, element(inner, buffer, index.value), field)});
-        },
-        [&](ir::Builder& b, ir::Label self, const Values&) {
-            b.break_(self, {b.constant(field.type, 0)});
-        });
+    const Values loaded =
+        s.b.if_(index.guard, {field.type}, [&](ir::Builder& b, ir::Label self, const Values&) {
+        Scope inner = s.inside(b);
+        b.break_(self, {load(inner, dice, element(inner, buffer, index.value), field)});
+    }, [&](ir::Builder& b, ir::Label self, const Values&) {
+        b.break_(self, {b.constant(field.type, 0)});
+    });
     define(s, dice, loaded[0]);
 }
 

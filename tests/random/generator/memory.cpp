@@ -223,12 +223,11 @@ void declare_private(Scope& s, Dice& dice) {
         const Value zero = s.b.i64(0);
         s.b.for_(zero, array.length, s.b.i64(1), {},
                  [&](ir::Builder& b, ir::Label self, const Values& params) {
-                     Scope inner = s.inside(b);
-                     inner.counters.push_back(
-                         {dice.next(), params[0], array.length, fixed(count), true});
-                     store_all(inner, dice, element(inner, array, params[0]), layout);
-                     b.continue_(self);
-                 });
+            Scope inner = s.inside(b);
+            inner.counters.push_back({dice.next(), params[0], array.length, fixed(count), true});
+            store_all(inner, dice, element(inner, array, params[0]), layout);
+            b.continue_(self);
+        });
     }
     s.arrays.push_back(array);
 }

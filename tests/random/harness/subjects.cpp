@@ -21,11 +21,10 @@ Subject passes_subject() {
         }
     };
     return {.open = [](uint64_t) { return check::open(); },
-            .rewrite =
-                [verify](ir::Module& module, bool distinct) {
-                    opt::optimise(module, verify);
-                    opt::optimise_specialised(module, distinct, verify);
-                }};
+            .rewrite = [verify](ir::Module& module, bool distinct) {
+        opt::optimise(module, verify);
+        opt::optimise_specialised(module, distinct, verify);
+    }};
 }
 
 #if HEDDLE_WITH_CPU

@@ -41,8 +41,14 @@ std::set<std::string> features_of(std::string_view name, bool must_run) {
     }
     llvm::SmallVector<llvm::StringRef> listed;
     llvm::X86::getFeaturesForCPU(name, listed);
-    std::set<std::string> features;
+    // The list leaves out what its entries imply.
+    llvm::StringMap<bool> implied;
     for (const llvm::StringRef feature : listed) {
+        implied[feature] = true;
+        llvm::X86::updateImpliedFeatures(feature, true, implied);
+    }
+    std::set<std::string> features;
+    for (const llvm::StringRef feature : implied.keys()) {
         const auto found = host().features.find(feature);
         if (must_run && found != host().features.end() && !found->second) {
             throw UsageError(fmt::format("HEDDLE_CPU_TARGET is \"{}\", which needs {}, and this "

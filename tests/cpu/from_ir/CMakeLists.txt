@@ -1,0 +1,1 @@
+heddle_test(cpu_from_ir heddle_cpu)

@@ -28,7 +28,7 @@ const std::shared_ptr<detail::Task>& checked(const std::shared_ptr<detail::Task>
         throw UsageError("this Event is an empty handle; assign it one from Queue::run or "
                          "Queue::copy");
     }
-    return task;
+    return task; // NOLINT(bugprone-return-const-ref-from-parameter): always an Event's member.
 }
 
 /// A launch with all that it needs kept alive.

@@ -43,7 +43,7 @@ concept IntegerType =
 template <class T>
 struct Promotion : std::type_identity<T> {};
 template <IntegerType T>
-struct Promotion<T> : std::type_identity<decltype(+T{})> {};
+struct Promotion<T> : std::type_identity<decltype(+std::declval<T>())> {};
 
 /// 8- and 16-bit integers, and bools, widen to int.
 template <class T>

@@ -67,7 +67,9 @@ std::string difference(const Allocation& allocation, const Bytes& expected, cons
 }
 
 std::vector<std::string> sorted_lines(std::FILE* file) {
-    std::rewind(file);
+    if (std::fseek(file, 0, SEEK_SET) != 0) {
+        throw std::system_error(errno, std::generic_category(), "cannot read standard output back");
+    }
     std::vector<std::string> lines;
     std::array<char, 256> line{};
     while (std::fgets(line.data(), line.size(), file) != nullptr) lines.emplace_back(line.data());

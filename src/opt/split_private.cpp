@@ -14,9 +14,11 @@ using namespace ir;
 
 constexpr uint32_t none = UINT32_MAX;
 
-/// Each jump passes on each variable that its target assigns, so thousands of both would make a
-/// function grow with their product. Arrays that would add more operands than this stay in memory.
-constexpr int64_t most_passed_values = int64_t{1} << 20;
+/// Each jump passes on each variable that its target assigns, so many of both would make a function
+/// grow with their product, and a back end emits code for each. Arrays stay in memory if the jumps
+/// would have more operands than the first of these, and the second for each instruction.
+constexpr int64_t free_passed_values = 2048;
+constexpr int64_t passed_values_per_instruction = 2;
 
 struct Array {
     int64_t bytes = 0;
@@ -81,6 +83,7 @@ private:
             }
             if (instruction.op == Op::break_ || instruction.op == Op::continue_) {
                 ++constructs_[instruction.label].jumps;
+                already_passed_ += std::ssize(instruction.operands);
             }
             if (instruction.regions.empty()) continue;
 
@@ -183,10 +186,17 @@ private:
                 arrays_[fields_[field].array].passed_values += construct.jumps;
             }
         }
-        int64_t left = most_passed_values;
-        for (Array& array : arrays_) {
-            array.splits = array.splits && array.passed_values <= left;
-            if (array.splits) left -= array.passed_values;
+        std::vector<Array*> cheapest_first;
+        cheapest_first.reserve(arrays_.size());
+        for (Array& array : arrays_) cheapest_first.push_back(&array);
+        std::ranges::stable_sort(cheapest_first, {}, &Array::passed_values);
+        // This pass runs many times, so what it added before counts too.
+        const int64_t allowed =
+            free_passed_values + (passed_values_per_instruction * size_of(function_.body));
+        int64_t left = std::max<int64_t>(allowed - already_passed_, 0);
+        for (Array* array : cheapest_first) {
+            array->splits = array->splits && array->passed_values <= left;
+            if (array->splits) left -= array->passed_values;
         }
     }
 
@@ -297,6 +307,7 @@ private:
     std::vector<Label> open_;
     std::vector<size_t> loop_depths_; ///< Where the loops are in `open_`.
     uint32_t time_ = 0;
+    int64_t already_passed_ = 0; ///< The operands of all jumps.
     Replacements replacements_;
     ConstantPool pool_;
 };

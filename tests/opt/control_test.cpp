@@ -1,3 +1,4 @@
+#include "ir/walk.hpp"
 #include "opt/kernel_text.hpp"
 #include "opt/remove_dead_code.hpp"
 #include "opt/simplify_control.hpp"
@@ -99,24 +100,57 @@ TEST(SplitPrivate, LeavesArraysThatItCannotFollow) {
 }
 
 TEST(SplitPrivate, HandlesManyVariablesNestedDeeply) {
-    const ir::Module module =
-        split(repeated(500, "%v$: private_ptr = private_array 8\n") +
-              repeated(256, "block ^b$ {\n") + repeated(500, "store %v$ %n 0\n") +
-              repeated(256, "break ^b0\n}\n") + repeated(400, "%r$: i64 = load %v$ 0\n"));
+    const ir::Module module = split(
+        repeated(500, "%v$: private_ptr = private_array 8\n") + repeated(256, "block ^b$ {\n") +
+        repeated(500, "store %v$ %n 0\n") + "break ^b0\n}\n" + repeated(255, "unreachable\n}\n") +
+        repeated(400, "%r$: i64 = load %v$ 0\n"));
     EXPECT_EQ(count(module, Op::private_array), 0);
     EXPECT_EQ(first(module, Op::block).results.size(), 400U);
 }
 
-TEST(SplitPrivate, BoundsTheProductOfVariablesAndJumps) {
-    const auto left_in_memory = [](int variables) {
-        const std::string body = repeated(variables, "%v$: private_ptr = private_array 8\n") +
-                                 "block ^b {\n" + repeated(variables, "store %v$ %n 0\n") +
-                                 repeated(1023, "if %c ^i { break ^b } else { break ^i }\n") +
-                                 "break ^b\n}\n" + repeated(variables, "%r$: i64 = load %v$ 0\n");
-        return count(split(body), Op::private_array);
+int64_t operands_in(const ir::Module& module) {
+    int64_t total = 0;
+    ir::walk(module.kernel().body, [&](const ir::Instruction& instruction) {
+        total += std::ssize(instruction.operands);
+    });
+    return total;
+}
+
+TEST(SplitPrivate, BoundsTheProductOfVariablesAndJumpsHoweverOftenItRuns) {
+    const auto bodies = [](int size) {
+        const std::string arrays = repeated(size, "%v$: private_ptr = private_array 8\n");
+        const std::string stores = repeated(size, "store %v$ %n 0\n");
+        const std::string loads = repeated(size, "%r$: i64 = load %v$ 0\n");
+        const auto leaving = [&](const std::string& head, const std::string& jump) {
+            return arrays + head + stores +
+                   repeated(size, "if %c ^i { " + jump + " } else { break ^i }\n") + jump +
+                   "\n}\n" + loads;
+        };
+        std::string nested = arrays + repeated(size, "block ^b$ {\n") + stores;
+        for (int depth = size; depth-- > 0;) nested += "break ^b" + std::to_string(depth) + "\n}\n";
+        return std::vector{leaving("block ^b {\n", "break ^b"),
+                           leaving("for %0 %n %1 ^k (%k: i64) {\n", "continue ^k"), nested + loads};
     };
-    EXPECT_EQ(left_in_memory(1024), 0);
-    EXPECT_EQ(left_in_memory(1025), 1);
+    for (const std::string& body : bodies(32)) {
+        EXPECT_EQ(count(split(body), Op::private_array), 0);
+    }
+    for (const std::string& body : bodies(250)) {
+        const ir::Module module = after(std::vector<Pass>(20, opt::split_private), body);
+        EXPECT_LT(operands_in(module), 10 * operands_in(kernel(body)));
+        EXPECT_LT(count(module, Op::private_array), 250);
+    }
+}
+
+TEST(SplitPrivate, SplitsTheCheapestVariablesFirst) {
+    const ir::Module module = split(
+        repeated(250, "%v$: private_ptr = private_array 8\n") +
+        "%cheap: private_ptr = private_array 4\nblock ^b {\n" + repeated(250, "store %v$ %n 0\n") +
+        repeated(99, "if %c ^i { break ^b } else { break ^i }\n") + "break ^b\n}\n" +
+        repeated(49, "if %d ^i { store %cheap %w 0\nbreak ^i } else { break ^i }\n"));
+    EXPECT_GT(count(module, Op::private_array), 0);
+    ir::walk(module.kernel().body, [](const ir::Instruction& instruction) {
+        EXPECT_FALSE(instruction.op == Op::private_array && instruction.imm == 4);
+    });
 }
 
 TEST(SimplifyControl, KeepsTheArmThatAKnownConditionChooses) {

@@ -101,7 +101,7 @@ public:
 
         const int64_t bytes = split_at_barriers(
             {e.barriers, resume, here, e.scratch, {passed, reached, scratch}}, unit_.private_bytes);
-        next_scratch->setOperand(1, b_.getInt64(bytes));
+        next_scratch->setOperand(1, b_.getInt64(e.barriers.empty() ? 0 : bytes));
         return bytes;
     }
 

@@ -1,6 +1,7 @@
 #include "backend/cpu/executable.hpp"
 
 #include "backend/cpu/explain.hpp"
+#include "backend/cpu/forking.hpp"
 #include "backend/cpu/variant.hpp"
 #include "ir/needs.hpp"
 #include "opt/pipeline.hpp"
@@ -152,6 +153,7 @@ private:
     }
 
     Node* add(const Kind& wanted) {
+        const NoFork no_fork; // A child would find the lock held for good.
         const std::scoped_lock lock(adding_);
         if (Node* found = find(wanted)) return found;
         Kind kind = wanted;

@@ -14,6 +14,8 @@ constexpr pthread_rwlock_t unlocked = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIAL
 pthread_rwlock_t fork_lock = unlocked;
 std::atomic<bool> threads_claimed = false;
 std::atomic<bool> threads_lost = false;
+/// A second read lock would wait behind a `fork` that waits for the first.
+thread_local int holds = 0;
 
 void watch_forks() {
     static std::once_flag once;
@@ -30,11 +32,11 @@ void watch_forks() {
 
 NoFork::NoFork() {
     watch_forks();
-    pthread_rwlock_rdlock(&fork_lock);
+    if (holds++ == 0) pthread_rwlock_rdlock(&fork_lock);
 }
 
 NoFork::~NoFork() {
-    pthread_rwlock_unlock(&fork_lock);
+    if (--holds == 0) pthread_rwlock_unlock(&fork_lock);
 }
 
 bool claim_threads() {

@@ -18,6 +18,9 @@ using llvm::Value;
 constexpr size_t largest_whole = 2000;
 constexpr size_t least_piece = 400;
 
+/// A block's phis cannot be spread over pieces, so more than this many go through memory.
+constexpr size_t most_phis = 32;
+
 void split_long_blocks(Function& kernel) {
     std::vector<llvm::Instruction*> cuts;
     for (BasicBlock& block : kernel) {
@@ -68,6 +71,7 @@ public:
 
     int64_t run() {
         llvm::EliminateUnreachableBlocks(kernel_);
+        for (BasicBlock& block : kernel_) demote_phis(block);
         split_long_blocks(kernel_);
         BasicBlock* start = &kernel_.getEntryBlock();
         std::vector<BasicBlock*> blocks;
@@ -77,6 +81,9 @@ public:
         }
         for (llvm::Use& use : llvm::make_early_inc_range(kernel_.getArg(0)->uses())) {
             use.set(llvm::cast<llvm::Instruction>(use.getUser())->getFunction()->getArg(0));
+        }
+        for (llvm::Use& use : llvm::make_early_inc_range(any_carried_.uses())) {
+            use.set(carried(llvm::cast<llvm::Instruction>(use.getUser())->getParent()));
         }
         for (BasicBlock* block : blocks) move_variables(*block);
         for (BasicBlock* block : blocks) reroute_edges_into(*block);
@@ -92,6 +99,21 @@ public:
 
 private:
     static Value* carried(BasicBlock* block) { return block->getParent()->getArg(1); }
+
+    void demote_phis(BasicBlock& block) {
+        const auto phis = llvm::to_vector(llvm::make_pointer_range(block.phis()));
+        if (phis.size() <= most_phis) return;
+        for (llvm::PHINode* phi : phis) {
+            const Slots::Slot slot = slots_.add(phi->getType());
+            for (unsigned i = 0; i < phi->getNumIncomingValues(); ++i) {
+                b_.SetInsertPoint(phi->getIncomingBlock(i)->getTerminator());
+                slot.store(b_, &any_carried_, phi->getIncomingValue(i));
+            }
+            b_.SetInsertPoint(&block, std::next(phis.back()->getIterator()));
+            phi->replaceAllUsesWith(slot.load(b_, &any_carried_));
+            phi->eraseFromParent();
+        }
+    }
 
     void add_piece(const std::vector<BasicBlock*>& blocks) {
         auto* type = llvm::FunctionType::get(
@@ -188,6 +210,8 @@ private:
     Function& kernel_;
     llvm::IRBuilder<> b_;
     Slots slots_;
+    /// Stands for `carried` until the pieces exist.
+    llvm::Argument any_carried_{b_.getPtrTy()};
     std::vector<Function*> pieces_;
 };
 

@@ -1,6 +1,7 @@
 #include "backend/cpu/variant.hpp"
 
 #include "backend/cpu/compile.hpp"
+#include "ir/needs.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/fault.hpp"
 
@@ -18,6 +19,9 @@ namespace {
 /// the second keeps the cost of handing out a run of items small beside the run.
 constexpr double least_shared_work = 4000;
 constexpr double least_run = 1000;
+
+/// The steps of one call, after which a thread looks whether another has faulted.
+constexpr int64_t most_steps = 1 << 14;
 
 constexpr size_t scratch_on_stack = size_t{32} * 1024;
 
@@ -88,8 +92,9 @@ public:
 private:
     bool work(int64_t first, int64_t last) {
         const Needs needs = variant_.code_.needs();
-        const auto bytes = static_cast<size_t>(shared_bytes_ + needs.carried_bytes +
-                                               (vectors_ * needs.scratch_bytes));
+        const auto bytes =
+            static_cast<size_t>(shared_bytes_ + needs.carried_bytes +
+                                ((variant_.has_barrier_ ? vectors_ : 1) * needs.scratch_bytes));
         alignas(scratch_alignment) std::byte on_stack[scratch_on_stack];
         std::pmr::monotonic_buffer_resource memory(on_stack, sizeof on_stack,
                                                    std::pmr::new_delete_resource());
@@ -115,7 +120,9 @@ private:
             if (faulted_.load(std::memory_order_relaxed)) return false;
             for (size_t i = 0; i < place.size(); ++i) frame.origin[i] = place[i] * unit_[i];
             const int64_t taken =
-                variant_.plan_.groups ? 1 : std::min(last - unit, grid_[axis_] - place[axis_]);
+                variant_.plan_.groups
+                    ? 1
+                    : std::min({last - unit, grid_[axis_] - place[axis_], most_steps});
             const bool ends_row = place[axis_] + taken == grid_[axis_];
             frame.count =
                 ends_row ? launch_.extent[axis_] - frame.origin[axis_] : taken * unit_[axis_];
@@ -166,6 +173,7 @@ private:
 Variant::Variant(ir::Module module, Plan plan, const Target& target, const runtime::Cache& cache)
     : module_(std::move(module)), plan_(std::move(plan)), sites_(sites_of(module_.kernel())),
       fixed_shared_bytes_(fixed_shared_bytes(module_.kernel())),
+      has_barrier_(ir::needs_of(module_).barriers),
       code_(object_for(module_, target, plan_, cache)) {}
 
 void Variant::run(const runtime::Launch& launch, Threads& threads,

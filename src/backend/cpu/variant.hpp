@@ -26,6 +26,7 @@ private:
     Plan plan_;
     std::vector<const ir::Instruction*> sites_;
     int64_t fixed_shared_bytes_;
+    bool has_barrier_; ///< Otherwise a group's vectors use one scratch in turn.
     LinkedCode code_;
 };
 

@@ -3,8 +3,7 @@
 /// A child process has only the thread that forked, and inherits the locks that the others held.
 namespace heddle::cpu {
 
-/// While one lives, `fork` waits, so that a child never inherits one of LLVM's locks. They must not
-/// nest.
+/// While one lives, `fork` waits, so that a child never inherits the locks of a compile.
 class NoFork {
 public:
     NoFork();

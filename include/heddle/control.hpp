@@ -14,6 +14,11 @@ auto body_of(F& body) {
     return [&body] { body(); };
 }
 
+/// For `when(c, return_item)`: a function that is passed by name loses its default argument.
+inline auto body_of(void (&jump)(Site)) {
+    return [&jump] { jump(latest_site); };
+}
+
 class When {
 public:
     explicit When(Branch branch) : branch_(branch) {}
@@ -36,23 +41,23 @@ public:
 
     class Round {
     public:
-        Round(Id counter, Site site) : counter_(counter), site_(site) {}
+        Round(Id counter, Site site) : counter_(detail::val_of<int64_t>(counter)), site_(site) {}
         Round(const Round&) = delete;
         Round& operator=(const Round&) = delete;
         ~Round() {
-            if (open_) abandon_counted_loop(counter_, site_);
+            if (open_) abandon_counted_loop(counter_.heddle_id(), site_);
         }
 
-        Val<int64_t> operator*() const { return detail::val_of<int64_t>(counter_); }
+        const Val<int64_t>& operator*() const { return counter_; }
         bool operator!=(End /*end*/) const { return open_; }
 
         void operator++() {
             open_ = false;
-            end_counted_loop(counter_, site_);
+            end_counted_loop(counter_.heddle_id(), site_);
         }
 
     private:
-        Id counter_;
+        Val<int64_t> counter_;
         Site site_;
         bool open_ = true;
     };

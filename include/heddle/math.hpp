@@ -2,6 +2,8 @@
 
 #include <heddle/val.hpp>
 
+#include <limits>
+
 /// Math on staged values, under the names of <cmath>, <algorithm> and <bit>. Each needs at least
 /// one staged operand, so none competes with the host's function of that name.
 namespace heddle {
@@ -28,6 +30,29 @@ auto record_clamp(const X& value, const Low& low, const High& high, Site site) {
     using T = Common<X, Low, High>;
     return detail::record_extreme<Operation::min, T>(
         detail::record_extreme<Operation::max, T>(value, low, site), high, site);
+}
+
+/// `x` times 2^exponent. A float cannot hold every such power, so it takes up to three factors.
+/// Those before the last leave a result that is not 0 all of its digits, so only the last rounds.
+template <class T>
+Val<T> record_scaled(const Val<T>& x, const Val<int64_t>& exponent, int steps = 3) {
+    using Word = std::conditional_t<sizeof(T) == 4, int32_t, int64_t>;
+    constexpr int digits = std::numeric_limits<T>::digits;
+    constexpr int highest = std::numeric_limits<T>::max_exponent - 1;
+    constexpr int lowest = 1 - highest;
+    const Site site = latest_site;
+    const auto times = [&](const Val<int64_t>& power) {
+        const Val<Word> field =
+            record_binary<Operation::add>(cast<Word>(power, site), highest, site);
+        const Val<Word> bits = record_binary<Operation::shl>(field, digits - 1, site);
+        return record_binary<Operation::mul>(x, heddle::bit_cast<T>(bits, site), site);
+    };
+    if (steps == 1) return times(record_clamp(exponent, lowest, highest, site));
+    const auto above = record_binary<Operation::gt>(exponent, highest, site);
+    const auto below = record_binary<Operation::lt>(exponent, lowest, site);
+    const Val<int> step = select(above, highest, select(below, lowest + digits, 0, site), site);
+    return record_scaled(times(Val<int64_t>(step, site)),
+                         record_binary<Operation::sub>(exponent, step, site), steps - 1);
 }
 
 } // namespace detail
@@ -72,6 +97,7 @@ HEDDLE_DETAIL_UNARY(ceil, ceil, T)
 HEDDLE_DETAIL_UNARY(trunc, trunc, T)
 HEDDLE_DETAIL_UNARY(round, round, T)
 HEDDLE_DETAIL_UNARY(rint, rint, T)
+HEDDLE_DETAIL_UNARY(nearbyint, rint, T)
 HEDDLE_DETAIL_UNARY(exp, exp, T)
 HEDDLE_DETAIL_UNARY(exp2, exp2, T)
 HEDDLE_DETAIL_UNARY(expm1, expm1, T)
@@ -151,12 +177,34 @@ auto clamp(const X& value, const X& low, const X& high) {
     return detail::record_clamp(value, low, high, detail::latest_site);
 }
 
-/// The products of two vectors' elements, added from first to last.
+/// a - b where that is positive, else 0.
+template <class A, class B>
+    requires detail::StagedScalars<A, B>
+auto fdim(const A& a, const B& b, detail::Site site = detail::Site()) {
+    using detail::Operation;
+    return heddle::select(detail::record_real<Operation::le, bool>(site, a, b), 0,
+                          detail::record_real<Operation::sub>(site, a, b), site);
+}
+
+/// x * 2^exponent, rounded once.
+template <class X, class E>
+    requires detail::StagedScalars<X, E>
+auto ldexp(const X& x, const E& exponent, detail::Site site = detail::Site()) {
+    using T = detail::PlainType<X>;
+    static_assert(std::is_floating_point_v<T>,
+                  "this function takes a float or a double; write cast<float>(value)");
+    return detail::record_scaled(cast<T>(x, site),
+                                 detail::val_of<int64_t>(detail::Index(exponent, site).id));
+}
+
+namespace detail {
+
+/// The products of two vectors' elements, added from first to last. Like the host's, it is found
+/// through its arguments alone, which leaves the name free for a program's own kernel.
 template <class A, class B>
     requires(detail::VecType<detail::PlainType<A>> && detail::VecType<detail::PlainType<B>> &&
              (detail::Staged<A> || detail::Staged<B>))
 auto dot(const A& a, const B& b, detail::Site site = detail::Site()) {
-    using namespace detail;
     const auto products = detail::ids_of(detail::record_binary<Operation::mul>(a, b, site));
     Id sum = products[0];
     for (size_t k = 1; k < products.size(); ++k) {
@@ -165,4 +213,5 @@ auto dot(const A& a, const B& b, detail::Site site = detail::Site()) {
     return detail::val_of<typename Indexing<PlainType<A>>::Element>(sum);
 }
 
+} // namespace detail
 } // namespace heddle

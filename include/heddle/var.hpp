@@ -51,6 +51,10 @@ Val<T> assembled(std::index_sequence<K...> /*positions*/, const X&... parts) {
 template <class X, class T>
 concept Initialises = (ScalarType<T> && ScalarOperand<X>) || std::is_same_v<PlainType<X>, T>;
 
+template <class X, class T>
+concept InitialisesOnlyField =
+    StructType<T> && Layout<T>::HeddleFields::count == 1 && Initialises<X, FieldType<T, 0>>;
+
 // NOLINTBEGIN(google-explicit-constructor)
 /// The right side of an assignment to a scalar, with its line.
 template <class T>
@@ -162,6 +166,10 @@ public:
         : Var(detail::Variables<T>(site).origin()) {
         heddle_store(detail::converted<T>(value, site), site);
     }
+
+    template <detail::InitialisesOnlyField<T> X>
+    Var(const X& field, detail::Site site = detail::Site())
+        : Var(detail::assembled<T>(std::index_sequence<0>{}, field), site) {}
 
     Var(const Var& other, detail::Site site = detail::Site())
         : Var(static_cast<const Val<T>&>(other), site) {}

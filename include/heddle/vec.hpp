@@ -24,6 +24,15 @@ constexpr auto& component_of(V& vec, size_t k, size_t count) {
     return k == 1 ? vec.y : vec.x;
 }
 
+/// The products of the elements, added from first to last.
+template <class V>
+constexpr auto host_dot(const V& a, const V& b, size_t count) {
+    const V products = a * b;
+    auto sum = products.x;
+    for (size_t k = 1; k < count; ++k) sum = static_cast<decltype(sum)>(sum + products[k]);
+    return sum;
+}
+
 } // namespace detail
 
 /// A vector of 2 to 4 numbers, laid out as in OpenCL: 3 take the room of 4, and a vector is aligned
@@ -40,6 +49,7 @@ struct alignas(2 * sizeof(T)) Vec<T, 2> {
     constexpr T& operator[](size_t k) { return detail::component_of(*this, k, 2); }
     constexpr const T& operator[](size_t k) const { return detail::component_of(*this, k, 2); }
     bool operator==(const Vec&) const = default;
+    friend constexpr T dot(const Vec& a, const Vec& b) { return detail::host_dot(a, b, 2); }
 };
 
 template <class T>
@@ -49,6 +59,7 @@ struct alignas(4 * sizeof(T)) Vec<T, 3> {
     constexpr T& operator[](size_t k) { return detail::component_of(*this, k, 3); }
     constexpr const T& operator[](size_t k) const { return detail::component_of(*this, k, 3); }
     bool operator==(const Vec&) const = default;
+    friend constexpr T dot(const Vec& a, const Vec& b) { return detail::host_dot(a, b, 3); }
 };
 
 template <class T>
@@ -58,6 +69,7 @@ struct alignas(4 * sizeof(T)) Vec<T, 4> {
     constexpr T& operator[](size_t k) { return detail::component_of(*this, k, 4); }
     constexpr const T& operator[](size_t k) const { return detail::component_of(*this, k, 4); }
     bool operator==(const Vec&) const = default;
+    friend constexpr T dot(const Vec& a, const Vec& b) { return detail::host_dot(a, b, 4); }
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -93,15 +105,6 @@ template <class T, int N>
 constexpr Vec<T, N> operator-(Vec<T, N> a) {
     for (size_t k = 0; k < size_t{N}; ++k) a[k] = static_cast<T>(-a[k]);
     return a;
-}
-
-/// The products of the elements, added from first to last.
-template <class T, int N>
-constexpr T dot(const Vec<T, N>& a, const Vec<T, N>& b) {
-    const Vec<T, N> products = a * b;
-    T sum = products.x;
-    for (size_t k = 1; k < size_t{N}; ++k) sum = static_cast<T>(sum + products[k]);
-    return sum;
 }
 
 namespace detail {

@@ -1,5 +1,6 @@
 #include "cpp/recorder.hpp"
 #include "cpp/type_code.hpp"
+#include "ir/evaluate.hpp"
 #include "ir/limits.hpp"
 #include "runtime/program.hpp"
 
@@ -105,10 +106,18 @@ void check_argument_fits(const Program* program, size_t position, TypeCode type,
     // The launch itself refuses an empty kernel.
     if (program == nullptr) return;
     if (const std::string cause = cpp::misfit(type, bits, negative); !cause.empty()) {
+        const ir::Module& module = program->module();
         throw UsageError(
-            fmt::format("kernel \"{}\", argument {}: {}; give the parameter a wider type",
-                        program->name(), position, cause));
+            fmt::format("{}: kernel \"{}\", argument {}: {}; give the parameter a wider type",
+                        module.where(module.position), program->name(), position, cause));
     }
+}
+
+uint64_t real_argument(TypeCode type, TypeCode from, uint64_t bits) {
+    const Op from_integer = cpp::is_signed_integer(from) ? Op::float_from_s : Op::float_from_u;
+    const ir::DefaultFloatMode mode;
+    return ir::evaluate(cpp::is_real(from) ? Op::convert : from_integer, cpp::type_of(from),
+                        cpp::type_of(type), bits);
 }
 
 } // namespace heddle::detail

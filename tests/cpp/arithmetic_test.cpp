@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cfenv>
 #include <cmath>
 #include <sys/select.h>
 
@@ -178,14 +179,15 @@ TEST_P(Arithmetic, CompoundAssignmentWorksOnVariablesAndElements) {
 TEST_P(Arithmetic, EachMathFunctionIsTheOneOfItsName) {
     const auto all = [](auto x, auto y) {
         return std::array{
-            sqrt(x),     floor(y),        ceil(x),      trunc(-y),         round(y),
-            rint(y),     exp(x),          exp2(x),      expm1(x),          log(x),
-            log2(x),     log10(x),        log1p(x),     cbrt(x),           sin(x),
-            cos(x),      tan(x),          asin(x),      acos(x),           atan(x),
-            sinh(x),     cosh(x),         tanh(x),      asinh(x),          acosh(y),
-            atanh(x),    erf(x),          erfc(x),      tgamma(x),         lgamma(x),
-            fabs(-x),    copysign(x, -1), fmod(y, 0.9), remainder(y, 0.9), pow(2, y),
-            hypot(x, y), atan2(x, y),     fmin(x, y),   fmax(x, 1),        fma(x, 2, y)};
+            sqrt(x),      floor(y),        ceil(x),      trunc(-y),         round(y),
+            rint(y),      exp(x),          exp2(x),      expm1(x),          log(x),
+            log2(x),      log10(x),        log1p(x),     cbrt(x),           sin(x),
+            cos(x),       tan(x),          asin(x),      acos(x),           atan(x),
+            sinh(x),      cosh(x),         tanh(x),      asinh(x),          acosh(y),
+            atanh(x),     erf(x),          erfc(x),      tgamma(x),         lgamma(x),
+            fabs(-x),     copysign(x, -1), fmod(y, 0.9), remainder(y, 0.9), pow(2, y),
+            hypot(x, y),  atan2(x, y),     fmin(x, y),   fmax(x, 1),        fma(x, 2, y),
+            nearbyint(y), fdim(x, y),      fdim(y, 1),   ldexp(x, 3)};
     };
     const Kernel kernel{"math", [&](Item, Val<double> x, Val<double> y, Out<double> out) {
         int k = 0;
@@ -222,12 +224,66 @@ TEST_P(Arithmetic, DivisionByZeroNamesItsLine) {
 }
 
 TEST_P(Arithmetic, AnIntegerArgumentMustFitItsParameter) {
+    const int line = __LINE__ + 1;
     const Kernel kernel{"fit", [](Item, Val<int8_t> n, Out<int> out) { out[0] = n; }};
     EXPECT_EQ(output<int>(kernel, Range{1}, 1, -128), vector<int>{-128});
     EXPECT_EQ(output<int>(kernel, Range{1}, 1, size_t{127}), vector<int>{127});
-    EXPECT_THAT(message_of<UsageError>([&] { output<int>(kernel, Range{1}, 1, -129); }),
-                HasSubstr("kernel \"fit\", argument 0: -129 does not fit in int8_t"));
+    EXPECT_THAT(
+        message_of<UsageError>([&] { output<int>(kernel, Range{1}, 1, -129); }),
+        HasSubstr(at_line(line) + " kernel \"fit\", argument 0: -129 does not fit in int8_t"));
     EXPECT_THROW(output<int>(kernel, Range{1}, 1, 128U), UsageError);
+}
+
+TEST_P(Arithmetic, ArgumentsConvertInTheDefaultFloatMode) {
+    const Kernel kernel{"convert", [](Item, Val<float> f, Val<double> d, Out<double> out) {
+        out[0] = f;
+        out[1] = d;
+    }};
+    const auto arrived = [&](auto f, auto d) {
+        fenv_t saved;
+        fegetenv(&saved);
+        fenv_t odd = saved;
+        odd.__mxcsr |= 0xc040; // Rounds up, and flushes subnormals both in and out.
+        fesetenv(&odd);
+        auto result = output<double>(kernel, Range{1}, 2, f, d);
+        fesetenv(&saved);
+        return result;
+    };
+    EXPECT_EQ(arrived((1 << 24) + 1, 0x1p-140F), (vector<double>{0x1p24, 0x1p-140}));
+    EXPECT_EQ(arrived(-(1 << 24) - 3, (1ULL << 63) + 1), (vector<double>{-0x1p24 - 4, 0x1p63}));
+    EXPECT_EQ(arrived(int8_t{-3}, large), (vector<double>{-3, 7}));
+}
+
+template <class T>
+void expect_exact_scaling(const Device& dev) {
+    using Limits = numeric_limits<T>;
+    const vector<T> values{0,
+                           1,
+                           T{-1.5},
+                           1 + Limits::epsilon(),
+                           2 - Limits::epsilon(),
+                           Limits::max(),
+                           Limits::min(),
+                           3 * Limits::denorm_min(),
+                           -Limits::infinity()};
+    vector<int> exponents{INT32_MIN, INT32_MAX};
+    for (int e = -2200; e <= 2200; ++e) exponents.push_back(e);
+    const Kernel kernel{"scale", [](Item it, In<T> x, In<int> e, Out<T> out) {
+        out[it.index(0) * e.size() + it.index(1)] = ldexp(x[it.index(0)], e[it.index(1)]);
+    }};
+    vector<T> expected;
+    for (const T value : values) {
+        for (const int e : exponents) expected.push_back(ldexp(value, e));
+    }
+    const auto out = dev.allocate<T>(expected.size());
+    dev.run(kernel, Range{values.size(), exponents.size()}, dev.upload(values),
+            dev.upload(exponents), out);
+    EXPECT_EQ(out.download(), expected);
+}
+
+TEST_P(Arithmetic, LdexpRoundsOnceAtEveryExponent) {
+    expect_exact_scaling<float>(dev);
+    expect_exact_scaling<double>(dev);
 }
 
 } // namespace

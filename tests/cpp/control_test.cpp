@@ -174,4 +174,15 @@ TEST_P(Control, AKernelCanBeRecordedWhileAnotherIs) {
     EXPECT_EQ(output<int>(inner, Range{1}, 1), vector<int>{7});
 }
 
+TEST_P(Control, AJumpIsABodyAndACounterBindsToAReference) {
+    const Kernel kernel{"jumps", [](Item it, Out<int64_t> out) {
+        when(it.index() == 1, return_item);
+        for (auto& k : range(10)) { // NOLINT(readability-qualified-auto)
+            when(k == 2, continue_loop);
+            when(k < 5, [&] { out[it.index()] += k; }).otherwise(break_loop);
+        }
+    }};
+    EXPECT_EQ(output<int64_t>(kernel, Range{2}, 2), (vector<int64_t>{8, 0}));
+}
+
 } // namespace

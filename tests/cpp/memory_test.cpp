@@ -143,4 +143,11 @@ TEST_P(Memory, AtomicsReachFieldsAndSharedElements) {
     EXPECT_EQ(total.weight, 10);
 }
 
+// Beside `using namespace heddle`, this would be ambiguous if Vec's `dot` were visible.
+const Kernel dot{"dot", [](Item, In<int> x, Out<int> out) { out[0] = x[0] * x[1]; }};
+
 } // namespace
+
+TEST_P(Memory, AProgramCanNameItsKernelDot) {
+    EXPECT_EQ(output<int>(dot, Range{1}, 1, upload<int>({2, 3})), std::vector<int>{6});
+}

@@ -32,6 +32,11 @@ struct Span {
     float step = 0;
 };
 HEDDLE_STRUCT(Span, step, start);
+
+struct Metres {
+    float length;
+};
+HEDDLE_STRUCT(Metres, length);
 // NOLINTEND(modernize-avoid-c-arrays)
 
 namespace {
@@ -182,6 +187,17 @@ TEST(HostVec, RefusesAnIndexOutsideIt) {
     v[1] = 0;
     EXPECT_EQ(v, (Vec<int, 3>{2, 0, 6}));
     EXPECT_THROW(v[3], UsageError);
+}
+
+TEST_P(Structs, OfOneFieldAreBuiltLikeOthers) {
+    const Kernel kernel{"one", [](Item, Val<float> x, Out<float> out) {
+        const Var<Metres> staged{x};
+        const Var<Metres> host = {2};
+        Var<Metres> copy{staged};
+        copy = {copy.length + host.length};
+        out[0] = copy.length + Val<Metres>{x}.length;
+    }};
+    EXPECT_EQ(output<float>(kernel, Range{1}, 1, 3.0F), vector<float>{8});
 }
 
 } // namespace

@@ -50,7 +50,13 @@ struct Parameter<Val<T>> {
                               (IntegerType<X> || std::is_same_v<X, float>),
                           "wrong argument type: a Val<T> parameter takes a host T; write 2.0f for "
                           "a Val<float>, or convert with static_cast<T>(value)");
-            pack(static_cast<T>(value), out, site);
+            if constexpr (IntegerType<X>) {
+                const TypeCode from = detail::is_negative(value) ? TypeCode::i64 : TypeCode::u64;
+                out->bits = real_argument(code_of<T>(), from, static_cast<uint64_t>(+value));
+            } else {
+                out->bits =
+                    real_argument(code_of<T>(), TypeCode::f32, bits_at(&value, {TypeCode::f32}));
+            }
         }
     }
 };

@@ -164,4 +164,8 @@ HEDDLE_API std::shared_ptr<Program> record_kernel(std::string_view name, KernelO
 HEDDLE_API void check_argument_fits(const Program* program, size_t position, TypeCode type,
                                     uint64_t bits, bool negative);
 
+/// An argument of type f32, i64 or u64 as the float type `type`. The caller's floating-point mode
+/// would round it otherwise, or flush it to zero.
+HEDDLE_API uint64_t real_argument(TypeCode type, TypeCode from, uint64_t bits);
+
 } // namespace heddle::detail

@@ -16,6 +16,8 @@ set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(heddle PROPERTIES LINK_DEPENDS ${exports})
 target_link_options(heddle PRIVATE "LINKER:--version-script=${exports}" LINKER:--gc-sections
                                    LINKER:-z,defs)
+# The library and its static objects last as long as the process; see runtime/static_objects.cpp.
+target_link_options(heddle PRIVATE LINKER:--wrap=__cxa_atexit LINKER:-z,nodelete)
 
 # Makes the sources of `folder` the library heddle_<name>, for the tests of that layer, and a part
 # of the shared library. Further arguments are the layers that it stands on.

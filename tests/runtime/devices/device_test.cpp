@@ -196,6 +196,22 @@ TEST_P(EachDevice, OpensAgainInAForkedChild) {
     EXPECT_EQ(status, 0);
 }
 
+TEST_P(EachDevice, CompilesAndRunsWhileTheProcessExits) {
+    // A new process, so that the handler is older than all that the first compile makes.
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    const Setting uncached("HEDDLE_CACHE_SIZE", "0");
+    const Setting chosen("HEDDLE_DEVICE", GetParam().c_str());
+    const auto work = [] {
+        const int count = 200'000;
+        const Device device = Device::best();
+        const auto buffer = device.zeros<int>(count);
+        device.queue().run(add, Range{count}, buffer, 1);
+        std::fprintf(stderr, "%d.", seq(buffer).sum().get());
+    };
+    EXPECT_EXIT((std::atexit(work), work(), std::exit(0)), testing::ExitedWithCode(0),
+                testing::HasSubstr("200000.200000."));
+}
+
 INSTANTIATE_TEST_SUITE_P(Present, EachDevice, testing::ValuesIn(device_names()),
                          [](const auto& test) { return test.param; });
 

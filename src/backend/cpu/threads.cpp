@@ -56,8 +56,18 @@ Threads::Threads(std::string_view setting) : count_(parse_count(setting)) {}
 
 Threads::~Threads() {
     // In a forked child, oneTBB may wait for a thread that is gone.
-    if (threads_are_lost()) [[maybe_unused]]
-        const Arena* abandoned = arena_.release();
+    if (!threads_are_lost()) return;
+    for (auto& arena : idle_) {
+        [[maybe_unused]] const Arena* abandoned = arena.release();
+    }
+}
+
+std::unique_ptr<Threads::Arena> Threads::take_arena() {
+    const std::lock_guard lock(mutex_);
+    if (idle_.empty()) return std::make_unique<Arena>(count_);
+    std::unique_ptr<Arena> arena = std::move(idle_.back());
+    idle_.pop_back();
+    return arena;
 }
 
 int Threads::count() const {
@@ -69,18 +79,17 @@ void Threads::share(int64_t units, int64_t grain, const Work& work) {
         work(0, units);
         return;
     }
-    std::call_once(started_, [&] { arena_ = std::make_unique<Arena>(count_); });
-    arena_->arena.execute([&] {
+    std::unique_ptr<Arena> own = take_arena();
+    own->arena.execute([&] {
         // Isolated, so that cancelling a task of the caller's cannot skip items in silence.
         tbb::task_group_context context(tbb::task_group_context::isolated);
-        // A thread that waits here must not take up another caller's kernel, which may be long.
-        tbb::this_task_arena::isolate([&] {
-            tbb::parallel_for(tbb::blocked_range<int64_t>(0, units, static_cast<size_t>(grain)),
-                              [&](const tbb::blocked_range<int64_t>& run) {
-                if (!work(run.begin(), run.end())) context.cancel_group_execution();
-            }, context);
-        });
+        tbb::parallel_for(tbb::blocked_range<int64_t>(0, units, static_cast<size_t>(grain)),
+                          [&](const tbb::blocked_range<int64_t>& run) {
+            if (!work(run.begin(), run.end())) context.cancel_group_execution();
+        }, context);
     });
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(std::move(own));
 }
 
 } // namespace heddle::cpu

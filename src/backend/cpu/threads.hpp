@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <vector>
 
 namespace heddle::cpu {
 
@@ -28,9 +29,13 @@ public:
 private:
     struct Arena;
 
+    /// A caller that finds an arena full sleeps until another's kernel ends, so each takes one of
+    /// its own. oneTBB divides its workers among those in use.
+    std::unique_ptr<Arena> take_arena();
+
     int count_;
-    std::once_flag started_;
-    std::unique_ptr<Arena> arena_;
+    std::mutex mutex_;
+    std::vector<std::unique_ptr<Arena>> idle_;
 };
 
 } // namespace heddle::cpu

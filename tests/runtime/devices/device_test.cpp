@@ -4,6 +4,7 @@
 
 #include <heddle/heddle.hpp>
 
+#include <atomic>
 #include <sys/wait.h>
 #include <thread>
 
@@ -95,6 +96,30 @@ TEST_F(CpuDevice, WorksInPlaceOnTheCallersMemory) {
     Ints host{1, 2, 3};
     dev.run(add, Range{2}, dev.wrap(host.data() + 1, 2), 10);
     EXPECT_EQ(host, (Ints{1, 12, 13}));
+}
+
+TEST_F(CpuDevice, RunsALaunchWhileOthersHoldEveryThread) {
+    const Kernel hold{"hold", [](Item, InOut<int> flags) {
+        atomic_add(flags[0], 1);
+        loop_while([&] { return atomic_add(flags[1], 0) == 0; }, [] {});
+    }};
+    const int count = 1 << 18;
+    for (const char* threads : {"1", "2", "3"}) {
+        const Setting setting("HEDDLE_THREADS", threads);
+        const Device dev = Device::open("cpu");
+        std::array<std::array<int, 2>, 3> flags{};
+        std::vector<Event> held;
+        for (auto& own : flags) {
+            held.push_back(dev.queue().run(hold, Range{count}, dev.wrap(own.data(), 2)));
+        }
+        // Gives those launches the time to take every thread that they can.
+        EXPECT_FALSE(held.back().wait_for(std::chrono::milliseconds(50)));
+        const Event other = dev.queue().run(add, Range{count}, dev.zeros<int>(count), 1);
+        EXPECT_TRUE(other.wait_for(std::chrono::seconds(30))) << threads << " threads";
+        for (auto& own : flags) std::atomic_ref<int>(own[1]).store(1);
+        for (const Event& event : held) event.wait();
+        for (const auto& own : flags) EXPECT_EQ(own[0], count);
+    }
 }
 
 TEST_F(CpuDevice, RefusesABufferOfCheck) {

@@ -257,7 +257,8 @@ Schedule schedule(const Plan& plan, int64_t count) {
         step.temporaries.insert(step.temporaries.end(), outputs.begin(), outputs.end());
         result.steps.push_back(std::move(step));
         inputs = std::move(outputs);
-    } while (count > plan.lanes);
+        // Every count uses every kernel, so that a longer one causes no compile.
+    } while (count > plan.lanes || result.steps.size() < 2);
     result.steps.push_back({finish, 1, 1, inputs});
     return result;
 }

@@ -50,6 +50,14 @@ TEST_F(Variants, ANewSizeOrScalarCausesNoCompile) {
     EXPECT_EQ(compiles(), 1);
 }
 
+TEST_F(Variants, ALongerSumCausesNoCompile) {
+    const auto total = [&](int size) { return seq(x.slice(0, size)).sum().get(); };
+    EXPECT_EQ(total(5), 5.0f);
+    const int64_t before = compiles();
+    for (const int size : {0, 1, 64, 8192, 100'000}) EXPECT_EQ(total(size), size);
+    EXPECT_EQ(compiles(), before);
+}
+
 TEST_F(Variants, TheGeneralCodeIsCompiledOnFirstNeedAndOnlyThen) {
     device.run(shift, Range{100}, 0, x, y);
     for (const int by : {-1, 99'901, -50})

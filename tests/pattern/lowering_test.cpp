@@ -131,7 +131,7 @@ TEST(LowerDevice, GivesThePlainLoopsResultOnBothSidesOfEachRoundAndBlock) {
 TEST(LowerDevice, AddsAStepEachTimeThePartialResultsOutgrowABlock) {
     const pattern::Plan plan = pattern::lower_device(statistics(), 1);
     constexpr int64_t block = pattern::rounds_per_block;
-    EXPECT_EQ(pattern::schedule(plan, block).steps.size(), 2U);
+    EXPECT_EQ(pattern::schedule(plan, block).steps.size(), 3U);
     EXPECT_EQ(pattern::schedule(plan, block + 1).steps.size(), 3U);
     EXPECT_EQ(pattern::schedule(plan, block * block).steps.size(), 3U);
     const int64_t count = block * block + 1;

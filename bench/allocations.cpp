@@ -3,6 +3,8 @@
 
 #include <atomic>
 #include <cerrno>
+#include <fstream>
+#include <unistd.h>
 
 namespace {
 
@@ -63,3 +65,9 @@ std::size_t count_allocations(const Run& run) {
 }
 
 } // namespace bench
+
+long bench::resident_kibibytes() {
+    long pages = 0;
+    std::ifstream("/proc/self/statm") >> pages >> pages;
+    return pages * sysconf(_SC_PAGESIZE) / 1024;
+}

@@ -7,4 +7,7 @@ namespace bench {
 /// How often any thread calls `malloc` or its kin, as `new` does, while `run` runs.
 std::size_t count_allocations(const Run& run);
 
+/// The memory that this process has in use.
+long resident_kibibytes();
+
 } // namespace bench

@@ -1,5 +1,6 @@
 #include "compile_cost.hpp"
 
+#include "allocations.hpp"
 #include "race.hpp"
 
 #include <algorithm>
@@ -77,7 +78,9 @@ public:
     }
     ScratchCache(const ScratchCache&) = delete;
     ScratchCache& operator=(const ScratchCache&) = delete;
-    ~ScratchCache() {
+    ~ScratchCache() { remove(); }
+
+    void remove() const {
         std::error_code ignored;
         std::filesystem::remove_all(path_, ignored);
     }
@@ -85,6 +88,16 @@ public:
 private:
     std::string path_;
 };
+
+template <class T>
+void use_and_drop(const Device& device, int constant) {
+    const Kernel kernel{"churn",
+                        [=](Item it, Out<T> out) { out[it.index()] = static_cast<T>(constant); }};
+    const Buffer<T> out = device.zeros<T>(items);
+    device.run(kernel, Range{items}, out);
+    if (out.download().back() != static_cast<T>(constant))
+        throw std::runtime_error("stale code ran");
+}
 
 struct StartTime {
     double open = std::numeric_limits<double>::infinity();
@@ -140,6 +153,26 @@ void measure_large_compiles() {
     for (const Subject& subject : subjects) {
         if (subject.operations > 0) measure_subject(subject, 1);
     }
+}
+
+std::vector<Target> measure_churn() {
+    constexpr std::array uses{use_and_drop<int8_t>, use_and_drop<int>, use_and_drop<float>,
+                              use_and_drop<double>};
+    const ScratchCache cache;
+    const Device device = Device::open("cpu");
+    const auto churn = [&](int kernels) {
+        for (int i = 0; i < kernels; ++i) {
+            if (i % 1000 == 0) cache.remove();
+            uses[i % uses.size()](device, i % 25);
+        }
+    };
+    churn(1000);
+    const long before = resident_kibibytes();
+    churn(10'000);
+    const long growth = resident_kibibytes() - before;
+    // A leak of a hundred bytes a kernel would be a thousand.
+    return {{"Memory over 10,000 dropped kernels", "flat", fmt::format("{:+} KiB", growth),
+             growth < 512}};
 }
 
 void print_first_result_time(const std::string& kernel) {

@@ -11,7 +11,12 @@ std::vector<Target> measure_compile(int rounds);
 /// The same, once each, for kernels of 1,000 and of 10,000 operations.
 void measure_large_compiles();
 
-/// The fresh process's part of those: prints its seconds for opening the device, and for `kernel`.
+/// Records, runs and drops kernels of one name but different types, deleting the cache now and
+/// then.
+std::vector<Target> measure_churn();
+
+/// The fresh process's part of the compile times: prints its seconds for opening the device, and
+/// for `kernel`.
 void print_first_result_time(const std::string& kernel);
 
 } // namespace bench

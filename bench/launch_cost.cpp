@@ -4,9 +4,7 @@
 #include "race.hpp"
 
 #include <fmt/core.h>
-#include <fstream>
 #include <optional>
-#include <unistd.h>
 
 namespace bench {
 namespace {
@@ -22,12 +20,6 @@ Workload tiny_launches(const heddle::Device& device) {
         };
     };
     return workload;
-}
-
-long resident_kibibytes() {
-    long pages = 0;
-    std::ifstream("/proc/self/statm") >> pages >> pages;
-    return pages * sysconf(_SC_PAGESIZE) / 1024;
 }
 
 void measure_memory(const Run& launches, std::vector<Target>& targets) {

@@ -37,7 +37,7 @@ struct Options {
 };
 
 void declare_options(CLI::App& app, Options& options) {
-    std::vector<std::string> parts{"workloads", "launch", "compile", "large"};
+    std::vector<std::string> parts{"workloads", "launch", "compile", "large", "churn"};
     for (const Entry& entry : workloads) parts.emplace_back(entry.name);
     app.add_option("--only", options.only, "What to measure")
         ->delimiter(',')
@@ -117,6 +117,7 @@ void measure(const Options& options) {
     if (options.wants("launch")) add(measure_launch(contenders, options.rounds));
     if (options.wants("compile")) add(measure_compile(options.rounds));
     if (options.wants("large")) measure_large_compiles();
+    if (options.wants("churn")) add(measure_churn());
     print_targets(targets);
 }
 

@@ -189,7 +189,9 @@ private:
         std::vector<Array*> cheapest_first;
         cheapest_first.reserve(arrays_.size());
         for (Array& array : arrays_) cheapest_first.push_back(&array);
-        std::ranges::stable_sort(cheapest_first, {}, &Array::passed_values);
+        std::ranges::sort(cheapest_first, {}, [](const Array* array) {
+            return std::pair(array->passed_values, array);
+        });
         // This pass runs many times, so what it added before counts too.
         const int64_t allowed =
             free_passed_values + (passed_values_per_instruction * size_of(function_.body));

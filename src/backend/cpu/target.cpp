@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringMap.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/TargetParser/Host.h>
 #include <llvm/TargetParser/X86TargetParser.h>
@@ -114,6 +115,11 @@ void initialise_code_generator() {
     std::call_once(once, [] {
         llvm::InitializeNativeTarget();
         llvm::InitializeNativeTargetAsmPrinter();
+        // The vectors of a step are already interleaved, and the processor reorders the rest, so
+        // the schedulers only cost time. These options belong to this library's own copy of LLVM.
+        const char* const options[] = {"heddle", "-enable-misched=false",
+                                       "-post-RA-scheduler=false"};
+        llvm::cl::ParseCommandLineOptions(std::size(options), options);
     });
 }
 

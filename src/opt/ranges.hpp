@@ -33,8 +33,9 @@ public:
     Step of(ir::Value value);
     /// What the result of an add, sub, mul, neg, shl or truncate would be if it did not wrap.
     Step before_wrapping(const ir::Instruction& instruction);
-    [[nodiscard]] const ir::Instruction* definition(ir::Value value) const {
-        return definitions_[value.id];
+    /// The kernel's ir::definitions.
+    [[nodiscard]] const std::vector<const ir::Instruction*>& definitions() const {
+        return definitions_;
     }
 
 private:

@@ -103,7 +103,7 @@ class Specialiser::Finder {
 public:
     Finder(const ir::Function& kernel, IntervalProgram& program)
         : kernel_(kernel), program_(program), ranges_(kernel, program),
-          definitions_(ir::definitions(kernel)), per_item_(kernel.value_count(), true) {
+          per_item_(kernel.value_count(), true) {
         for (const Value param : kernel.body.params) per_item_[param.id] = false;
     }
 
@@ -137,7 +137,7 @@ private:
     void widen(const Instruction& at) {
         if (at.op != Op::extend_s && at.op != Op::extend_u) return;
         if (kernel_.type(at.operands[0]) != Type::i32) return;
-        const Definitions tree = affine_tree(at.operands[0], definitions_);
+        const Definitions tree = affine_tree(at.operands[0], ranges_.definitions());
         if (tree.empty()) return;
         Step all = ranges_.before_wrapping(*tree.front());
         Step test = fits(all, at.op == Op::extend_u ? 0 : INT32_MIN);
@@ -182,7 +182,6 @@ private:
     const ir::Function& kernel_;
     IntervalProgram& program_;
     Ranges ranges_;
-    Definitions definitions_;
     std::vector<bool> per_item_;
     std::vector<Claim> claims_;
     uint32_t number_ = 0;
